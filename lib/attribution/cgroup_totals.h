@@ -5,17 +5,21 @@
 #include "sampler/context.h"
 #include "sampler/observer.h"
 #include "sampler/syscall_error.h"
-#include "workload/hierarchy.h"
+#include "workload/registry.h"
 
 /* Whether this host can tell cgroups apart. */
 typedef struct CgroupSupport {
     Hierarchy hierarchy;
-    Unavailable unavailable;
-    SyscallError probe_error;
+    Unavailable unavailable; /* For either method. */
+    int bpf_error;           /* A negative errno, or 0 if BPF may be used. */
+    Unavailable records_unavailable;
+    SyscallError probe_error; /* Of the records. */
 } CgroupSupport;
 
 /* Tries on the first of the @selected CPUs that is online. Returns 0 or -ENOMEM. */
 int cgroup_support_probe(const Context *context, const CpuSet *selected, CgroupSupport *ret);
+/* Whether no method works, and no later probe can change that. */
+bool cgroup_support_is_lacking(const CgroupSupport *support);
 /* Whether the kernel now answers the probe otherwise. */
 bool cgroup_support_has_changed(const CgroupSupport *support, const Context *context,
                                 const CpuSet *selected);
@@ -31,6 +35,9 @@ DEFINE_CLEANUP(CgroupTotals, cgroup_totals_free);
 /* For the sampler of @domain; NULL if its counts are not split. */
 Observer *cgroup_totals_observer(CgroupTotals *cgroups, size_t domain);
 
+/* Its caller scans for cgroups, between the samplers' steps. */
+Registry *cgroup_totals_registry(CgroupTotals *cgroups);
+
 /* A reload has two steps. The first tracks the cgroups of @old, and returns 0 or -ENOMEM. The
  * second follows the end of the old samplers, and takes @matches narrowed to cgroups. */
 int cgroup_totals_prepare(CgroupTotals *cgroups, const CgroupTotals *old);
@@ -40,6 +47,8 @@ void cgroup_totals_take_over(CgroupTotals *cgroups, const CgroupTotals *old,
 typedef struct CgroupHealth {
     Unavailable unavailable;
     const SyscallError *failure; /* Of the probe or of some online CPU; else NULL. */
+    bool is_lossy;               /* More than a percent of some event is of no known cgroup. */
+    const char *bpf_remedy;      /* What would bring BPF into use; NULL if it is. */
     size_t n_overflow;
 } CgroupHealth;
 

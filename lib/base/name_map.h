@@ -17,6 +17,7 @@ typedef struct NameMap {
 void name_map_done(NameMap *map);
 /* Adds @name or replaces its index. Returns 0 or -ENOMEM. */
 int name_map_put(NameMap *map, const void *name, size_t index);
+void name_map_remove(NameMap *map, const void *name);
 /* @ret_index may be NULL. */
 bool name_map_get(const NameMap *map, const void *name, size_t *ret_index);
 

@@ -55,6 +55,7 @@ TopReader top_reader_of(const CgroupsSnapshot *cgroups) {
     TopReader top = {
         .kind = TOP_READER_NAMED,
         .has_gaps = cgroups->coverage < WHOLE_COVERAGE,
+        .path = first->path,
         .name = slash && slash[1] ? slash + 1 : first->path,
         .share_of_host = cgroup_ranking_share(&ranking, first),
         .own_ratio = first->metric_values[ranking.total / 2],

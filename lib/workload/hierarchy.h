@@ -1,4 +1,4 @@
-/* The cgroup2 file system: where it is, and what is in it. */
+/* The cgroup2 file system: where it is, and whether it is of use. */
 #pragma once
 
 #include <limits.h>
@@ -6,18 +6,16 @@
 
 #include "base/status.h"
 
+#define HOST_MOUNT_REMEDY                                                                          \
+    "mount the host's /sys/fs/cgroup into the container, read-only and at any path"
+
 typedef struct Hierarchy {
     char mount[PATH_MAX];
-    bool is_whole; /* False in a container, which sees one branch. */
+    bool is_whole;                /* False in a container, which sees one branch. */
+    bool has_v1;                  /* A hierarchy of cgroup v1 is in use beside it. */
+    Unavailable perf_unavailable; /* Why perf's records cannot name its cgroups. BPF still can. */
 } Hierarchy;
 
-/* Looks below @root. *ret_unavailable says why perf cannot tell its cgroups apart, if that is so.
- * Returns 0 or -ENOMEM. */
-int hierarchy_find(const char *root, Hierarchy *ret, Unavailable *ret_unavailable);
-
-/* @id is the folder's inode, as perf reports it. @path starts with a slash. Returns 0 or -ENOMEM.
+/* Looks below @root. *ret_unavailable says why there is none, if that is so. Returns 0 or -ENOMEM.
  */
-typedef int (*CgroupVisitor)(uint64_t id, const char *path, void *userdata);
-
-/* Visits every cgroup, parents first. Those that vanish on the way are passed over. */
-int hierarchy_walk(const Hierarchy *hierarchy, CgroupVisitor visit, void *userdata);
+int hierarchy_find(const char *root, Hierarchy *ret, Unavailable *ret_unavailable);

@@ -77,17 +77,41 @@ static const DomainSnapshot domains[] = {
 static const CgroupsSnapshot cgroups = {
     .coverage = 0.99,
     .n_overflow = 4,
-    .n_lost_records = 17,
+    .method = "bpf",
+    .losses = {17, 2, 1},
+    .n_nodes = 2,
+    .numa_nodes = (int[]){0, 2},
     .n_events = 2,
     .event_labels = (const char *[]){"builtin.reads", "page-faults"},
     .n_metrics = 1,
     .metric_names = (const char *[]){"dram_read_ratio"},
     .n_cgroups = 3,
     .cgroups =
-        (CgroupValues[]){
-            {"/a\xfe.service", (double[]){1, NAN}, .metric_totals = (double[]){2, 3}},
-            {"/a\xff.service", (double[]){4, 5}, .metric_totals = (double[]){NAN, NAN}},
-            {"other", (double[]){6, 7}, .metric_totals = (double[]){8, 9}}},
+        (CgroupValues[]){{"/a\xfe.service", (double[]){1, NAN}, .metric_totals = (double[]){2, 3},
+                          .cpu_seconds = (double[]){0.5, 0}},
+                         {"/a\xff.service", (double[]){4, 5}, .metric_totals = (double[]){NAN, NAN},
+                          .cpu_seconds = (double[]){1, 2}},
+                         {"other", (double[]){6, 7}, .metric_totals = (double[]){8, 9},
+                          .cpu_seconds = (double[]){NAN, NAN}}},
+};
+
+static const WorkloadsSnapshot workloads = {
+    .n_workloads = 2,
+    .workloads =
+        (WorkloadSnapshot[]){
+            {"/a\xfe.service",
+             &(WorkloadName){.manager = MANAGER_SYSTEMD, .name = "a\xfe"},
+             (NodePages[]){{{4096, 8192, NAN}}},
+             {VERDICT_NODE_FULL, .expected_remote_ratio = 0.75, .estimated_stall_ratio = 0.125}},
+            {"/a\xff.service",
+             &(WorkloadName){MANAGER_KUBERNETES, "shop/\"api\"/\n", "shop", "\"api\"-0", "\n"},
+             NULL,
+             {VERDICT_NONE, .expected_remote_ratio = NAN, .estimated_stall_ratio = NAN}}},
+    .n_nodes = 1,
+    .nodes = &(NodeMemory){.number = 2, .total_bytes = 65536, .free_bytes = 0, .file_bytes = NAN},
+    .has_placement = true,
+    .n_reads = 6,
+    .read_cpu_ns = 3 * NS_PER_MS,
 };
 
 static const Exposition full = {
@@ -100,7 +124,8 @@ static const Exposition full = {
                                       .sweep_ns = 40 * NS_PER_US},
                             .n_domains = ARRAY_SIZE(domains),
                             .domains = domains,
-                            .cgroups = &cgroups},
+                            .cgroups = &cgroups,
+                            .workloads = &workloads},
     .reloads = &(ReloadStats){.n_succeeded = 2, .n_failed = 1, .last_success_time = 1700000100.5},
     .process = &(ProcessStats){0.25, 1700000000, 6291456, 14680064, 23, 1024},
 };
