@@ -14,7 +14,7 @@
 #define MAX_DURATION_NS (NS_PER_S * 7 * 24 * 3600)
 
 static const struct {
-    const char *name, *value, *help;
+    const char *name, *value, *help; /* A flag that takes no value has NULL for it. */
 } flags[] = {
     [FLAG_CONFIG_FILE] = {"--config.file", "FILE", "default: " CONFIG_DEFAULT_PATH " if it exists"},
     [FLAG_LISTEN_ADDRESS] = {"--web.listen-address", "ADDR", "default: 127.0.0.1:10422"},
@@ -23,7 +23,11 @@ static const struct {
     [FLAG_OUTPUT] = {"--output", "FILE", "write gauges for node_exporter's textfile folder"},
     [FLAG_CPU] = {"--cpu", "ID", "another CPU, such as GenuineIntel-6-55-4"},
     [FLAG_SOURCE] = {"--source", "PATH", "a vendor's event file or folder; repeatable"},
-    [FLAG_FORMAT] = {"--format", "FORMAT", "table (default) or json; events also has tsv"},
+    [FLAG_EVENT] = {"--event", "EVENT", "or -e: count this event; repeatable"},
+    [FLAG_METRIC] = {"--metric", "METRIC", "or -M: a metric, or NAME=FORMULA; repeatable"},
+    [FLAG_AGGREGATE] = {"--aggregate", "SCOPE", "host, socket, numa_node, core or cpu"},
+    [FLAG_STRICT] = {"--strict", NULL, "exit 1 unless all that is asked for works"},
+    [FLAG_FORMAT] = {"--format", "FORMAT", "table or json; events: tsv; once: prometheus"},
 };
 
 #define COMMON_FLAGS (FLAG_BIT(FLAG_CONFIG_FILE) | FLAG_BIT(FLAG_LOG_LEVEL))
@@ -32,7 +36,7 @@ static void describe_flags(Buffer *out, unsigned wanted) {
     for (unsigned flag = 0; flag < ARRAY_SIZE(flags); flag++)
         if (wanted & FLAG_BIT(flag))
             buffer_printf(out, "    %s %-*s %s\n", flags[flag].name,
-                          (int)(25 - strlen(flags[flag].name)), flags[flag].value,
+                          (int)(25 - strlen(flags[flag].name)), flags[flag].value ?: "",
                           flags[flag].help);
 }
 
@@ -42,6 +46,8 @@ void arguments_describe(const Command *commands, Buffer *out) {
     for (const Command *command = commands; command->name; command++) {
         buffer_printf(out, "\n  %-8s %s\n", command->name, command->help);
         describe_flags(out, command->flags);
+        if (command->takes_program)
+            buffer_printf(out, "    %-26s count the host while it runs\n", "-- COMMAND [ARG]...");
     }
     buffer_append_text(out, "\n  For every command:\n");
     describe_flags(out, COMMON_FLAGS);
@@ -51,14 +57,17 @@ void arguments_describe(const Command *commands, Buffer *out) {
 }
 
 static int parse_format(const char *value, OutputFormat *ret, Error *error) {
-    static const char *const names[] = {
-        [FORMAT_TABLE] = "table", [FORMAT_TSV] = "tsv", [FORMAT_JSON] = "json"};
+    static const char *const names[] = {[FORMAT_TABLE] = "table",
+                                        [FORMAT_TSV] = "tsv",
+                                        [FORMAT_JSON] = "json",
+                                        [FORMAT_PROMETHEUS] = "prometheus"};
     for (unsigned i = 0; i < ARRAY_SIZE(names); i++)
         if (strcasecmp(value, names[i]) == 0) {
             *ret = (OutputFormat)i;
             return 0;
         }
-    return error_set(error, -EINVAL, NO_ORIGIN, "'%s' is no format; use table, tsv or json", value);
+    return error_set(error, -EINVAL, NO_ORIGIN,
+                     "'%s' is no format; use table, tsv, json or prometheus", value);
 }
 
 static int apply_flag(Flag flag, const char *value, Arguments *arguments, Error *error) {
@@ -90,6 +99,18 @@ static int apply_flag(Flag flag, const char *value, Arguments *arguments, Error 
     case FLAG_SOURCE:
         arguments->sources[arguments->n_sources++] = value;
         return 0;
+    case FLAG_EVENT:
+        arguments->events[arguments->n_events++] = value;
+        return 0;
+    case FLAG_METRIC:
+        arguments->metrics[arguments->n_metrics++] = value;
+        return 0;
+    case FLAG_AGGREGATE:
+        arguments->aggregate = value;
+        return 0;
+    case FLAG_STRICT:
+        arguments->strict = true;
+        return 0;
     case FLAG_FORMAT:
         return parse_format(value, &arguments->format, error);
     }
@@ -110,18 +131,26 @@ static int refuse_flag(const char *word, Error *error) {
 static int take_flag(int argc, char **argv, Arguments *arguments, Error *error) {
     struct option options[ARRAY_SIZE(flags) + 1] = {0};
     for (int flag = 0; flag < (int)ARRAY_SIZE(flags); flag++)
-        options[flag] = (struct option){flags[flag].name + 2, required_argument, NULL, flag};
+        options[flag] =
+            (struct option){flags[flag].name + 2,
+                            flags[flag].value ? required_argument : optional_argument, NULL, flag};
 
     const char *word = argv[optind];
-    int flag = getopt_long(argc, argv, "+:", options, NULL);
+    int flag = getopt_long(argc, argv, "+:e:M:", options, NULL);
     const char *value = flag == ':' ? "" : optarg;
     flag = flag == ':' ? optopt : flag;
+    bool is_short = flag == 'e' || flag == 'M';
+    if (is_short)
+        flag = flag == 'e' ? FLAG_EVENT : FLAG_METRIC;
     /* An abbreviation is refused, because a later flag could make it ambiguous. */
-    if (flag < 0 || flag == '?' || strcspn(word, "=") != strlen(flags[flag].name))
+    if (flag < 0 || flag == '?' || (!is_short && strcspn(word, "=") != strlen(flags[flag].name)))
         return refuse_flag(word, error);
 
     const char *name = flags[flag].name;
-    if (!*value || (!strchr(word, '=') && text_starts_with(value, "--")))
+    if (!flags[flag].value && value)
+        return error_set(error, -EINVAL, NO_ORIGIN, "%s takes no value; write it alone", name);
+    value = value ?: "";
+    if (flags[flag].value && (!*value || (!strchr(word, '=') && text_starts_with(value, "--"))))
         return error_set(error, -EINVAL, NO_ORIGIN, "%s needs a value; write %s=%s", name, name,
                          flags[flag].value);
     int r = apply_flag((Flag)flag, value, arguments, error);
@@ -149,11 +178,17 @@ static int check_fit(const Command *command, unsigned given, const Arguments *ar
                              flags[flag].name);
     if (arguments->n_patterns > 0 && !command->takes_patterns)
         return error_set(error, -EINVAL, NO_ORIGIN,
-                         "%s does not take '%s'; a config goes after --config.file", command->name,
-                         arguments->patterns[0]);
-    if (arguments->format == FORMAT_TSV && !command->has_tsv)
-        return error_set(error, -EINVAL, NO_ORIGIN, "--format: %s has no tsv; use table or json",
-                         command->name);
+                         "%s does not take '%s'; a config goes after --config.file%s",
+                         command->name, arguments->patterns[0],
+                         command->takes_program ? ", and a command after --" : "");
+    if (arguments->program && !(command->takes_program && *arguments->program))
+        return error_set(
+            error, -EINVAL, NO_ORIGIN,
+            "'--' goes between once and a command; write it like: pmu_exporter once -- sleep 1");
+    if ((arguments->format == FORMAT_TSV && !command->has_tsv) ||
+        (arguments->format == FORMAT_PROMETHEUS && !command->has_prometheus))
+        return error_set(error, -EINVAL, NO_ORIGIN, "--format: %s has no %s; use table or json",
+                         command->name, arguments->format == FORMAT_TSV ? "tsv" : "prometheus");
     return 0;
 }
 
@@ -162,21 +197,24 @@ int arguments_parse(const Command *commands, int argc, char **argv, Arguments *r
         .duration_ns = 5 * NS_PER_S,
         .sources = calloc((size_t)argc + 1, sizeof(*ret->sources)),
         .patterns = calloc((size_t)argc + 1, sizeof(*ret->patterns)),
+        .events = calloc((size_t)argc + 1, sizeof(*ret->events)),
+        .metrics = calloc((size_t)argc + 1, sizeof(*ret->metrics)),
     };
-    if (!ret->sources || !ret->patterns)
+    if (!ret->sources || !ret->patterns || !ret->events || !ret->metrics)
         return error_out_of_memory(error);
 
-    unsigned given = 0;
-    while (optind < argc) {
+    while (optind < argc && !ret->program) {
         const char *word = argv[optind];
         ret->wants_help = strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
         ret->wants_version = strcmp(word, "--version") == 0;
         if (ret->wants_help || ret->wants_version)
             return 0;
         int r = 0;
-        if (word[0] == '-') {
+        if (strcmp(word, "--") == 0) {
+            ret->program = &argv[optind + 1];
+        } else if (word[0] == '-') {
             r = take_flag(argc, argv, ret, error);
-            given |= r < 0 ? 0 : FLAG_BIT(r);
+            ret->given |= r < 0 ? 0 : FLAG_BIT(r);
         } else if (ret->command) {
             ret->patterns[ret->n_patterns++] = argv[optind++];
         } else {
@@ -186,10 +224,12 @@ int arguments_parse(const Command *commands, int argc, char **argv, Arguments *r
             return r;
     }
     ret->command = ret->command ?: commands;
-    return check_fit(ret->command, given, ret, error);
+    return check_fit(ret->command, ret->given, ret, error);
 }
 
 void arguments_done(Arguments *arguments) {
     free(arguments->sources);
     free(arguments->patterns);
+    free(arguments->events);
+    free(arguments->metrics);
 }

@@ -12,12 +12,16 @@ typedef enum Flag {
     FLAG_OUTPUT,
     FLAG_CPU,
     FLAG_SOURCE,
+    FLAG_EVENT,
+    FLAG_METRIC,
+    FLAG_AGGREGATE,
+    FLAG_STRICT,
     FLAG_FORMAT,
 } Flag;
 
 #define FLAG_BIT(flag) (1U << (flag))
 
-typedef enum OutputFormat { FORMAT_TABLE, FORMAT_TSV, FORMAT_JSON } OutputFormat;
+typedef enum OutputFormat { FORMAT_TABLE, FORMAT_TSV, FORMAT_JSON, FORMAT_PROMETHEUS } OutputFormat;
 
 /* The strings point into argv. A string is NULL if its flag was not given. */
 typedef struct Arguments {
@@ -30,13 +34,20 @@ typedef struct Arguments {
     OutputFormat format;
     size_t n_sources, n_patterns;
     const char **sources, **patterns;
+
+    unsigned given; /* The FLAG_BIT()s of the flags on the line. */
+    bool strict;
+    const char *aggregate;
+    size_t n_events, n_metrics;
+    const char **events, **metrics;
+    char **program; /* The words after "--", which end in NULL. */
 } Arguments;
 
 typedef struct Command {
     const char *name;
     int (*run)(const Arguments *arguments); /* Returns the exit status. */
     unsigned flags; /* The FLAG_BIT()s that it takes, besides --config.file and --log.level. */
-    bool takes_patterns, has_tsv;
+    bool takes_patterns, takes_program, has_tsv, has_prometheus;
     const char *help;
 } Command;
 
