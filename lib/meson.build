@@ -17,6 +17,7 @@ lib_uses = {
   'summary': ['snapshot'],
   'prometheus': ['snapshot'],
   'status_page': ['summary'],
+  'status_json': ['summary'],
   'verify': ['sampler'],
 }
 

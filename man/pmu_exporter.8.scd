@@ -93,6 +93,9 @@ Write *--flag*=_value_ or *--flag* _value_. Flags beat the config file.
 */*
 	A status page: the metrics, the plan, and each problem with its remedy.
 
+*/api/v1/status*
+	What the status page shows, as JSON.
+
 */-/healthy*, */-/ready*
 	For probes: whether the daemon answers, and whether it has a first sample.
 

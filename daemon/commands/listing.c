@@ -1,7 +1,6 @@
 #include "commands/listing.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -77,29 +76,6 @@ JsonWriter listing_json_start(const Listing *listing) {
     listing_json_text(&json, json.root, "title", catalog_title(listing->catalog));
     listing_json_text(&json, json.root, "checked", catalog_checked(listing->catalog));
     return json;
-}
-
-cJSON *listing_json_add(JsonWriter *json, cJSON *parent, const char *key, cJSON *item) {
-    if (key ? cJSON_AddItemToObjectCS(parent, key, item) : cJSON_AddItemToArray(parent, item))
-        return item;
-    cJSON_Delete(item);
-    json->failed = true;
-    return NULL;
-}
-
-void listing_json_text(JsonWriter *json, cJSON *parent, const char *key, const char *text) {
-    CLEANUP(buffer_done) Buffer printable = {0};
-    if (text && !utf8_is_valid(text)) { /* cJSON would pass the bad bytes on. */
-        text_append_printable(&printable, text);
-        json->failed |= printable.failed;
-        text = printable.data;
-    }
-    listing_json_add(json, parent, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
-}
-
-void listing_json_number(JsonWriter *json, cJSON *parent, const char *key, double value) {
-    listing_json_add(json, parent, key,
-                     isfinite(value) ? cJSON_CreateNumber(value) : cJSON_CreateNull());
 }
 
 void listing_json_hex(JsonWriter *json, cJSON *parent, const char *key, uint64_t value) {

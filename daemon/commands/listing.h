@@ -1,9 +1,8 @@
 /* What the commands `events` and `metrics` share. */
 #pragma once
 
-#include <cJSON.h>
-
 #include "arguments.h"
+#include "base/json_writer.h"
 #include "catalog/catalog.h"
 #include "config/config.h"
 #include "host/host.h"
@@ -29,20 +28,11 @@ void listing_append_heading(const Listing *listing, Buffer *out);
 /* @label and @text as an indented paragraph that fits a terminal. Nothing if @text is NULL. */
 void listing_append_paragraph(Buffer *out, const char *label, const char *text);
 
-/* Builds a document. A failed allocation sets @failed, and later calls take the NULL it gave. */
-typedef struct JsonWriter {
-    cJSON *root;
-    bool failed;
-} JsonWriter;
-
 /* Starts with an object that names the CPU. */
 JsonWriter listing_json_start(const Listing *listing);
-/* Adds @item to the object @parent, or to the array if @key is NULL. Returns @item, or NULL. */
-cJSON *listing_json_add(JsonWriter *json, cJSON *parent, const char *key, cJSON *item);
-/* NULL gives null. */
-void listing_json_text(JsonWriter *json, cJSON *parent, const char *key, const char *text);
-/* What is not finite gives null. */
-void listing_json_number(JsonWriter *json, cJSON *parent, const char *key, double value);
+#define listing_json_add json_add
+#define listing_json_text json_add_text
+#define listing_json_number json_add_number
 /* As "0x...", because JSON's numbers do not hold 64 bits. */
 void listing_json_hex(JsonWriter *json, cJSON *parent, const char *key, uint64_t value);
 /* Appends the document to @out, and frees it. */

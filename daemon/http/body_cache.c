@@ -2,9 +2,11 @@
 
 #include <libdeflate.h>
 #include <malloc.h>
+#include <math.h>
 
 #include "process_stats.h"
 #include "prometheus/exposition.h"
+#include "status_json/status_json.h"
 #include "status_page/status_page.h"
 
 #define COMPRESSION_LEVEL 1 /* The fastest. */
@@ -24,8 +26,8 @@ Body *body_unref(Body *body) {
 }
 
 /* The unshared bodies of @wanted stay, to be overwritten: fresh pages cost as much as rendering. */
-static void retire_bodies(BodyCache *cache, Document wanted) {
-    for (Document document = 0; document < N_DOCUMENTS; document++)
+static void retire_bodies(BodyCache *cache, Document first, Document wanted) {
+    for (Document document = first; document < N_DOCUMENTS; document++)
         for (size_t gzip = 0; gzip < 2; gzip++) {
             Body **body = &cache->bodies[document][gzip];
             if (!*body)
@@ -37,7 +39,7 @@ static void retire_bodies(BodyCache *cache, Document wanted) {
 }
 
 void body_cache_done(BodyCache *cache) {
-    retire_bodies(cache, N_DOCUMENTS);
+    retire_bodies(cache, DOCUMENT_TEXT, N_DOCUMENTS);
     libdeflate_free_compressor(cache->compressor);
     *cache = (BodyCache){0};
 }
@@ -57,6 +59,8 @@ static bool render(const Snapshot *snapshot, const ReloadStats *reloads, Documen
                    Buffer *out) {
     if (document == DOCUMENT_STATUS_PAGE)
         return status_page_write(snapshot, reloads, out) == 0;
+    if (document == DOCUMENT_STATUS_JSON)
+        return status_json_write(snapshot, reloads, out) == 0;
     ProcessStats process = process_stats_read();
     Exposition exposition = {.snapshot = snapshot, .reloads = reloads, .process = &process};
     return exposition_write(&exposition,
@@ -83,14 +87,22 @@ static bool is_current(const Body *body) {
 }
 
 Body *body_cache_get(BodyCache *cache, const HttpContent *content, Document document, bool gzip) {
-    const Snapshot *snapshot =
-        content->snapshot(content->userdata, document == DOCUMENT_STATUS_PAGE);
+    bool is_status = document >= DOCUMENT_STATUS_PAGE;
+    const Snapshot *snapshot = content->snapshot(content->userdata, is_status);
     /* A failed reload changes the documents but not the snapshot. */
     uint64_t n_reloads = content->reloads->n_succeeded + content->reloads->n_failed;
     if (snapshot->generation != cache->generation || n_reloads != cache->n_reloads) {
-        retire_bodies(cache, document);
+        retire_bodies(cache, DOCUMENT_TEXT, document);
         cache->generation = snapshot->generation;
         cache->n_reloads = n_reloads;
+        if (cache->on_outdated)
+            cache->on_outdated(cache->userdata);
+    }
+    /* Those two say how old their numbers are, and a round can take minutes. */
+    unsigned age_seconds = (unsigned)fmax(snapshot->age_seconds, 0);
+    if (is_status && age_seconds != cache->age_seconds) {
+        retire_bodies(cache, DOCUMENT_STATUS_PAGE, document);
+        cache->age_seconds = age_seconds;
         if (cache->on_outdated)
             cache->on_outdated(cache->userdata);
     }

@@ -16,6 +16,7 @@ typedef enum Document {
     DOCUMENT_TEXT,
     DOCUMENT_OPENMETRICS,
     DOCUMENT_STATUS_PAGE,
+    DOCUMENT_STATUS_JSON,
     N_DOCUMENTS,
 } Document;
 
@@ -35,6 +36,7 @@ typedef struct BodyCache {
     void *userdata;
 
     uint64_t generation, n_reloads;
+    unsigned age_seconds; /* Whole ones, of the numbers in the status page and its JSON. */
     size_t last_length[N_DOCUMENTS];
     Body *bodies[N_DOCUMENTS][2]; /* Plain and gzip. */
     struct libdeflate_compressor *compressor;

@@ -26,6 +26,7 @@ static Reply document_reply(const Request *request, const HttpContent *content, 
         [DOCUMENT_TEXT] = "text/plain; version=0.0.4; charset=utf-8",
         [DOCUMENT_OPENMETRICS] = "application/openmetrics-text; version=1.0.0; charset=utf-8",
         [DOCUMENT_STATUS_PAGE] = "text/html; charset=utf-8",
+        [DOCUMENT_STATUS_JSON] = "application/json",
     };
     bool gzip = accept_prefers_gzip(request->accept_encoding);
     Reply reply = {.status = MHD_HTTP_OK, .body = body_cache_get(cache, content, document, gzip)};
@@ -42,12 +43,21 @@ static Reply get_metrics(const Request *request, const HttpContent *content, Bod
                        "Accept, Accept-Encoding");
 }
 
-static Reply get_status_page(const Request *request, const HttpContent *content, BodyCache *cache) {
-    Reply reply = document_reply(request, content, cache, DOCUMENT_STATUS_PAGE);
+static Reply status_reply(const Request *request, const HttpContent *content, BodyCache *cache,
+                          Document document) {
+    Reply reply = document_reply(request, content, cache, document);
     reply = with_header(reply, "Vary", "Accept-Encoding");
     reply = with_header(reply, "Cache-Control", "no-store");
-    reply = with_header(reply, "X-Content-Type-Options", "nosniff");
-    return with_header(reply, "Content-Security-Policy", STATUS_PAGE_POLICY);
+    return with_header(reply, "X-Content-Type-Options", "nosniff");
+}
+
+static Reply get_status_page(const Request *request, const HttpContent *content, BodyCache *cache) {
+    return with_header(status_reply(request, content, cache, DOCUMENT_STATUS_PAGE),
+                       "Content-Security-Policy", STATUS_PAGE_POLICY);
+}
+
+static Reply get_status_json(const Request *request, const HttpContent *content, BodyCache *cache) {
+    return status_reply(request, content, cache, DOCUMENT_STATUS_JSON);
 }
 
 static Reply get_healthy(UNUSED const Request *request, UNUSED const HttpContent *content,
@@ -69,6 +79,7 @@ static const struct Route {
 } routes[] = {
     {"/metrics", get_metrics, .needs_token = true},
     {"/", get_status_page, .needs_token = true},
+    {"/api/v1/status", get_status_json, .needs_token = true},
     {"/-/healthy", get_healthy, .needs_token = false},
     {"/-/ready", get_ready, .needs_token = false},
 };

@@ -8,6 +8,7 @@
 #include "attribution/cgroup_values.h"
 #include "attribution/coverage.h"
 #include "attribution/cpu_times.h"
+#include "estimate/remote_reads.h"
 #include "plan/cost.h"
 
 /* The subject of all that is not tracked. A tracked cgroup's is its number. */
@@ -92,6 +93,7 @@ static bool settle(Observer *base, size_t place, const RoundCounts *ended, uint6
         return true;
 
     const DomainPlan *planned = &cgroups->plan->domains[observer->domain];
+    size_t remote = remote_reads_find_metric(&cgroups->plan->cgroup_series);
     Tally *tally = method->ended_round(base->cpus[place]);
     for (size_t row = 0; row < tally->n_rows; row++) {
         RoundCounts round = {ended->group_times, tally_numbers_at(tally, row), ended->is_dead};
@@ -108,7 +110,8 @@ static bool settle(Observer *base, size_t place, const RoundCounts *ended, uint6
         uint64_t time_ns = round.counts[planned->plan->n_members];
         cpu_times_add(&cgroups->times, subject, planned->places.items[place].labels.numa_node,
                       time_ns);
-        registry_credit(&cgroups->registry, id, ns_to_seconds(time_ns), now_ns);
+        registry_credit(&cgroups->registry, id, ns_to_seconds(time_ns),
+                        tracked ? 0 : remote_reads_in_round(planned, remote, round), now_ns);
     }
     tally_clear(tally);
     return true;

@@ -7,6 +7,7 @@ lib_sources += files(
   'file.c',
   'integer.c',
   'json.c',
+  'json_writer.c',
   'measure.c',
   'name_map.c',
   'near.c',

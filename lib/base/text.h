@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "base/buffer.h"
 
@@ -14,6 +16,10 @@ bool utf8_is_valid(const char *text);
  * text short if @size is too small; four times its length and a NUL always suffice. */
 void text_make_printable(const char *text, char *out, size_t size);
 void text_append_printable(Buffer *out, const char *text);
+
+/* Appends to the string in the array @text, as far as there is room. */
+#define TEXT_APPEND(text, ...)                                                                     \
+    snprintf((text) + strlen(text), sizeof(text) - strlen(text), __VA_ARGS__)
 
 /* Cuts the white space off both ends of @text, in place, and returns what is left. */
 char *text_trim(char *text);

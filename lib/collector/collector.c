@@ -1,5 +1,7 @@
 #include "collector/collector.h"
 
+#include <math.h>
+
 #include "collector/problems.h"
 #include "collector/publish.h"
 #include "collector/watch.h"
@@ -207,12 +209,25 @@ const Problem *collector_problems(Collector *collector, size_t *ret_n_problems) 
     return collector->problems.problems;
 }
 
+static double find_age_seconds(const Collector *collector) {
+    const Setup *setup = collector->setup;
+    double age = NAN;
+    for (size_t i = 0; i < setup->n_domains; i++) {
+        uint64_t end_ns = setup->totals[i].newest_round_ns;
+        if (end_ns > 0)
+            age =
+                fmax(age, ns_to_seconds(MAX(context_now_ns(&collector->context), end_ns) - end_ns));
+    }
+    return age;
+}
+
 static const Snapshot *take_snapshot(Collector *collector, bool with_nodes) {
     const Context *context = &collector->context;
     const Setup *setup = collector->setup;
     Published *published = &collector->published;
     size_t n_problems;
     const Problem *problems = collector_problems(collector, &n_problems);
+    double age_seconds = collector->snapshot.age_seconds = find_age_seconds(collector);
     if (collector->snapshot.generation == context->generation &&
         (published->has_nodes || !with_nodes))
         return &collector->snapshot;
@@ -224,6 +239,8 @@ static const Snapshot *take_snapshot(Collector *collector, bool with_nodes) {
         .cpu_id = collector->wanted->resolution->cpu_id.text,
         .microarchitecture = collector->wanted->resolution->microarchitecture,
         .model_name = collector->host ? collector->host->model_name : "",
+        .host_name = collector->host ? collector->host->name : "",
+        .age_seconds = age_seconds,
         .paused = context->paused,
         .excludes_guests = setup->plan->excludes_guests,
         .duty = collector->wanted->settings.duty,

@@ -119,7 +119,7 @@ int setup_new(Context *context, const Settings *settings, const Resolution *reso
     if (context->host && settings->cgroups.enabled)
         r = cgroup_totals_new(context, setup->plan, &setup->cgroup_support, &setup->cgroups);
     if (setup->cgroups)
-        r = workloads_new(context, settings, cgroup_totals_registry(setup->cgroups),
+        r = workloads_new(context, setup->plan, cgroup_totals_registry(setup->cgroups),
                           &setup->workloads);
     for (size_t i = 0; r >= 0 && i < setup->n_domains; i++)
         r = start_domain(setup, i, is_trial);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "estimate/placement.h"
+#include "estimate/remote_reads.h"
 #include "workload/inventory.h"
 
 #define SCAN_STEP_NS NS_PER_MS            /* About what a step of a scan takes at most. */
@@ -21,13 +22,24 @@ struct Workloads {
     bool is_scanning;
     uint64_t step_ns, n_changes; /* As of the last step. */
 
-    double *cpus; /* One for each node. */
+    size_t remote_metric, stall_metric; /* Among those that are split per cgroup. */
+    double *cpus;                       /* One for each node. */
     WorkloadSnapshot *rows;
     WorkloadsSnapshot snapshot;
     Arena arena;
 };
 
-int workloads_new(Context *context, const Settings *settings, Registry *registry, Workloads **ret) {
+/* Returns n_metrics if it is not split. */
+static size_t find_stall_metric(const CgroupSeries *series) {
+    size_t index = 0;
+    while (index < series->n_metrics &&
+           strcmp(series->metric_names[index], "memory_stall_ratio") != 0)
+        index++;
+    return index;
+}
+
+int workloads_new(Context *context, const HostPlan *plan, Registry *registry, Workloads **ret) {
+    const Settings *settings = plan->settings;
     InventoryOptions options = {
         .root = context->host->root,
         .nodes = &context->host->nodes,
@@ -40,6 +52,8 @@ int workloads_new(Context *context, const Settings *settings, Registry *registry
         return -ENOMEM;
     workloads->context = context;
     workloads->registry = registry;
+    workloads->remote_metric = remote_reads_find_metric(&plan->cgroup_series);
+    workloads->stall_metric = find_stall_metric(&plan->cgroup_series);
     workloads->rows = ARENA_NEW(&workloads->arena, WorkloadSnapshot, settings->cgroups.max);
     workloads->cpus = ARENA_NEW(&workloads->arena, double, cpu_set_count(options.nodes));
     if (!workloads->rows || !workloads->cpus)
@@ -106,71 +120,69 @@ PageGap workloads_find_gap(const Workloads *workloads) {
     return has_read && uses_hugetlb && !has_hugetlb ? GAP_HUGE_PAGES : GAP_NONE;
 }
 
-/* Returns n_metrics if it is not split. */
-static size_t find_metric(const CgroupsSnapshot *counts, const char *name) {
-    size_t index = 0;
-    while (index < counts->n_metrics && strcmp(counts->metric_names[index], name) != 0)
-        index++;
-    return index;
-}
-
-/* The places of the metrics that a verdict draws on. */
-typedef struct Evidence {
-    size_t remote, stall;
-} Evidence;
-
-static Evidence find_evidence(const CgroupsSnapshot *counts) {
-    /* Only the first sees the other nodes of one socket on every CPU. */
-    size_t remote = find_metric(counts, "cross_node_dram_read_ratio");
-    if (remote == counts->n_metrics)
-        remote = find_metric(counts, "remote_dram_read_ratio");
-    return (Evidence){remote, find_metric(counts, "memory_stall_ratio")};
-}
-
-static Placement judge(Workloads *workloads, const NodePages *pages, const CgroupsSnapshot *counts,
-                       const CgroupValues *values, Evidence evidence) {
+/* Returns false if CPU time is not counted, or if some is on CPUs that are on no node. */
+static bool gather_cpus(Workloads *workloads, const CgroupsSnapshot *counts,
+                        const CgroupValues *values) {
     const InventoryState *state = inventory_state(workloads->inventory);
-    if (counts->numa_nodes[0] < 0 && values->cpu_rates[0] > 0)
-        return placement_unknown(); /* It runs on CPUs that are on no node. */
-    for (size_t i = 0; i < state->n_nodes; i++) {
-        workloads->cpus[i] = 0;
-        for (size_t k = 0; k < counts->n_nodes; k++)
-            if (counts->numa_nodes[k] == state->nodes[i].number)
-                workloads->cpus[i] = values->cpu_rates[k];
-    }
-    bool has_remote = evidence.remote < counts->n_metrics;
-    return placement_judge(&(PlacementInputs){
-        .n_nodes = state->n_nodes,
+    if (counts->n_nodes == 0 || (counts->numa_nodes[0] < 0 && values->cpu_rates[0] > 0))
+        return false;
+    for (size_t i = 0; i < state->n_nodes; i++)
+        workloads->cpus[i] = cgroup_cpus_on(counts, values, state->nodes[i].number);
+    return true;
+}
+
+/* Adds what follows from the counts of the cgroup with that @index. */
+static void judge(Workloads *workloads, const CgroupsSnapshot *counts, size_t index,
+                  WorkloadSnapshot *row) {
+    row->placement = placement_unknown();
+    if (!status_is_measured(counts->status) || counts->n_cgroups == 0)
+        return;
+    const InventoryState *state = inventory_state(workloads->inventory);
+    const CgroupValues *values = row->values = &counts->cgroups[index];
+    size_t remote = workloads->remote_metric, stall = workloads->stall_metric;
+    row->placement = placement_judge(&(PlacementInputs){
+        .n_nodes = gather_cpus(workloads, counts, values) ? state->n_nodes : 0,
         .nodes = state->nodes,
         .cpus = workloads->cpus,
-        .pages = pages,
-        .remote_ratio = has_remote ? values->metric_values[evidence.remote] : NAN,
-        .dram_reads_per_second = has_remote ? values->metric_rates[2 * evidence.remote + 1] : NAN,
-        .stall_ratio =
-            evidence.stall < counts->n_metrics ? values->metric_values[evidence.stall] : NAN,
+        .pages = row->pages,
+        .remote_ratio = remote < counts->n_metrics ? values->metric_values[remote] : NAN,
+        .dram_reads_per_second =
+            remote < counts->n_metrics ? values->metric_rates[2 * remote + 1] : NAN,
+        .stall_ratio = stall < counts->n_metrics ? values->metric_values[stall] : NAN,
     });
+}
+
+static bool is_larger(const Contributor *a, const Contributor *b) {
+    return a->remote_share != b->remote_share ? a->remote_share > b->remote_share
+                                              : a->cpu_share > b->cpu_share;
 }
 
 static void find_contributors(const Registry *registry, uint64_t now_ns,
                               WorkloadsSnapshot *snapshot) {
     Contributor *rows = snapshot->contributors;
-    double sum = 0;
+    bool has_reads = snapshot->other.placement.remote_reads_per_second > 0;
+    double cpus = 0, reads = 0;
     for (size_t i = 0; i < registry->n_paths; i++) {
         const Tracked *path = registry->paths[i];
-        double load = path->number == 0 ? tracked_load(path, now_ns) : 0;
-        if (load == 0)
+        if (path->number > 0 || path->load == 0)
             continue;
-        sum += load;
+        Contributor found = {path->path, path->is_selected, tracked_load(path, now_ns),
+                             has_reads ? tracked_remote_load(path, now_ns) : 0};
+        cpus += found.cpu_share;
+        reads += found.remote_share;
         size_t row = snapshot->n_contributors;
         snapshot->n_contributors = MIN(row + 1, MAX_CONTRIBUTORS);
-        for (; row > 0 && load > rows[row - 1].share; row--)
+        for (; row > 0 && is_larger(&found, &rows[row - 1]); row--)
             if (row < MAX_CONTRIBUTORS)
                 rows[row] = rows[row - 1];
         if (row < MAX_CONTRIBUTORS)
-            rows[row] = (Contributor){path->path, path->is_selected, load};
+            rows[row] = found;
     }
-    for (size_t i = 0; i < snapshot->n_contributors; i++)
-        rows[i].share /= sum;
+    snapshot->ranks_by_remote_reads = reads > 0;
+    for (size_t i = 0; i < snapshot->n_contributors; i++) {
+        rows[i].cpu_share = cpus > 0 ? rows[i].cpu_share / cpus : 0;
+        rows[i].remote_share = reads > 0 ? rows[i].remote_share / reads : NAN;
+    }
 }
 
 const WorkloadsSnapshot *workloads_snapshot(Workloads *workloads, const CgroupsSnapshot *counts) {
@@ -185,21 +197,19 @@ const WorkloadsSnapshot *workloads_snapshot(Workloads *workloads, const CgroupsS
         .n_reads = state->n_reads,
         .read_cpu_ns = state->read_cpu_ns,
     };
-    /* The counts are in the order of the tracked paths too. */
-    bool has_counts =
-        status_is_measured(counts->status) && counts->n_cgroups > 0 && counts->n_nodes > 0;
-    Evidence evidence = find_evidence(counts);
+    /* The counts are in the order of the tracked paths too, with "other" last. */
     for (size_t i = 0; i < registry->n_tracked; i++) {
         const Workload *workload = registry->tracked[i]->workload;
         if (!workload)
             continue;
         bool is_fresh = workload->read_ns > 0 && workloads->step_ns < workload->read_ns + STALE_NS;
-        const NodePages *pages = is_fresh ? workload->pages : NULL;
-        workloads->rows[snapshot->n_workloads++] = (WorkloadSnapshot){
-            registry->tracked[i]->path, &workload->identity.name, pages,
-            has_counts ? judge(workloads, pages, counts, &counts->cgroups[i], evidence)
-                       : placement_unknown()};
+        WorkloadSnapshot *row = &workloads->rows[snapshot->n_workloads++];
+        *row = (WorkloadSnapshot){registry->tracked[i]->path, &workload->identity.name,
+                                  .pages = is_fresh ? workload->pages : NULL};
+        judge(workloads, counts, i, row);
     }
+    snapshot->other.path = "other";
+    judge(workloads, counts, registry->n_tracked, &snapshot->other);
     find_contributors(registry, workloads->step_ns, snapshot);
     return snapshot;
 }

@@ -1,14 +1,14 @@
 /* Keeps the inventory of cgroups going between sweeps, and joins it with the counts. */
 #pragma once
 
-#include "plan/settings.h"
+#include "plan/host_plan.h"
 #include "sampler/context.h"
 #include "workload/registry.h"
 
 typedef struct Workloads Workloads;
 
 /* Borrows its arguments. Returns 0 or -ENOMEM. */
-int workloads_new(Context *context, const Settings *settings, Registry *registry, Workloads **ret);
+int workloads_new(Context *context, const HostPlan *plan, Registry *registry, Workloads **ret);
 Workloads *workloads_free(Workloads *workloads);
 DEFINE_CLEANUP(Workloads, workloads_free);
 

@@ -5,6 +5,7 @@ lib_sources += files(
   'metric_value.c',
   'placement.c',
   'plausibility.c',
+  'remote_reads.c',
   'standard_error.c',
   'totals.c',
   'window.c',

@@ -11,7 +11,7 @@
 #define LARGE_CACHE_SHARE 0.2 /* A smaller page cache is not what fills a node. */
 
 Placement placement_unknown(void) {
-    return (Placement){VERDICT_NONE, NAN, -1, -1, NAN, NAN, NAN, NAN, NAN, NAN, false};
+    return (Placement){VERDICT_NONE, NAN, -1, -1, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, false};
 }
 
 /* NaN unless the ordinary pages are known. Huge ones need a controller that few hosts enable. */
@@ -47,7 +47,8 @@ static double estimate_stalls(const PlacementInputs *inputs, const Placement *pl
     return added >= 0 ? inputs->stall_ratio * added / (1 + added) : NAN;
 }
 
-/* Whether @home could not take the pages that are elsewhere, even with @freed_bytes more. */
+/* Whether @home could not take the pages that are elsewhere, even with @freed_bytes more. Huge
+ * pages have a pool of their own, and the kind that has most bytes elsewhere decides. */
 static bool lacks_room(const PlacementInputs *inputs, size_t home, double freed_bytes) {
     double ordinary = 0, huge = 0;
     for (size_t i = 0; inputs->pages && i < inputs->n_nodes; i++) {
@@ -57,7 +58,9 @@ static bool lacks_room(const PlacementInputs *inputs, size_t home, double freed_
     }
     const NodeMemory *node = &inputs->nodes[home];
     double room = node->free_bytes + freed_bytes - RESERVED_SHARE * node->total_bytes;
-    return ordinary >= room || huge > node->free_hugetlb_bytes;
+    if (huge > ordinary)
+        return huge > node->free_hugetlb_bytes;
+    return ordinary >= room;
 }
 
 static Verdict find_verdict(const PlacementInputs *inputs, const Placement *placement,
@@ -94,6 +97,13 @@ static void weigh_pages(const PlacementInputs *inputs, size_t home, Placement *p
 
 Placement placement_judge(const PlacementInputs *inputs) {
     Placement placement = placement_unknown();
+    placement.dram_reads_per_second = inputs->dram_reads_per_second;
+    placement.remote_reads_per_second = inputs->dram_reads_per_second == 0
+                                            ? 0
+                                            : inputs->dram_reads_per_second * inputs->remote_ratio;
+    if (inputs->dram_reads_per_second >= FEWEST_READS_PER_SECOND)
+        placement.measured_remote_ratio = inputs->remote_ratio;
+
     size_t home = 0;
     placement.cpus = inputs->n_nodes > 0 ? 0 : NAN;
     for (size_t i = 0; i < inputs->n_nodes; i++) {
@@ -107,8 +117,6 @@ Placement placement_judge(const PlacementInputs *inputs) {
         placement.cpu_share = inputs->cpus[home] / placement.cpus;
         weigh_pages(inputs, home, &placement);
     }
-    if (inputs->dram_reads_per_second >= FEWEST_READS_PER_SECOND)
-        placement.measured_remote_ratio = inputs->remote_ratio;
     placement.estimated_stall_ratio = estimate_stalls(inputs, &placement);
     placement.verdict = find_verdict(inputs, &placement, home);
     const NodeMemory *node = &inputs->nodes[home];

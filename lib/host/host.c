@@ -190,6 +190,7 @@ int host_read(const char *root, Host **ret, Error *error) {
         if (r < 0)
             return sysfs_error(error, r, steps[i].what);
     }
+    gethostname(host->name, sizeof(host->name) - 1);
     host->has_mediated_pmu = host_read_mediated_pmu(host);
     *ret = TAKE(host);
     return 0;

@@ -24,6 +24,7 @@ typedef struct Pmu {
 
 typedef struct Host {
     const char *root; /* Stands before /sys and /proc: "" outside tests. */
+    char name[65];
     CpuId cpu_id;
     const char *model_name; /* May be empty. */
     int paranoid;           /* kernel.perf_event_paranoid; 2 if it cannot be read. */

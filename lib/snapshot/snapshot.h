@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/macros.h"
 #include "base/measure.h"
 #include "base/status.h"
 #include "base/workload.h"
@@ -123,6 +124,15 @@ typedef struct CgroupsSnapshot {
     const CgroupValues *cgroups;
 } CgroupsSnapshot;
 
+/* The CPUs that the cgroup uses on @numa_node, where one without a selected CPU has none. */
+UNUSED static inline double cgroup_cpus_on(const CgroupsSnapshot *cgroups,
+                                           const CgroupValues *values, int numa_node) {
+    for (size_t i = 0; i < cgroups->n_nodes; i++)
+        if (cgroups->numa_nodes[i] == numa_node)
+            return values->cpu_rates[i];
+    return 0;
+}
+
 /* Where a workload runs, where its pages are, and what follows. All is over about the last window,
  * and each number is NaN if one of its inputs is missing. */
 typedef struct Placement {
@@ -134,7 +144,8 @@ typedef struct Placement {
     double expected_remote_ratio; /* From CPU time and pages alone. */
     double measured_remote_ratio; /* By the PMU. */
     double estimated_stall_ratio; /* The share of its cycles that local memory would save. */
-    bool cache_fills_node;        /* Its node is full, but would not be without the page cache. */
+    double dram_reads_per_second, remote_reads_per_second;
+    bool cache_fills_node; /* Its node is full, but would not be without the page cache. */
 } Placement;
 
 typedef struct WorkloadSnapshot {
@@ -142,6 +153,7 @@ typedef struct WorkloadSnapshot {
     const WorkloadName *name;
     const NodePages *pages; /* One for each node; NULL if they have not been read of late. */
     Placement placement;
+    const CgroupValues *values; /* NULL while nothing is counted per cgroup. */
 } WorkloadSnapshot;
 
 #define MAX_CONTRIBUTORS 10
@@ -150,7 +162,8 @@ typedef struct WorkloadSnapshot {
 typedef struct Contributor {
     const char *path;
     bool is_waiting; /* It is selected, but past `max`. */
-    double share;    /* Of the recent CPU time of all such cgroups. */
+    /* Its part of the recent CPU time and remote reads of all such cgroups. */
+    double cpu_share, remote_share;
 } Contributor;
 
 /* The tracked cgroups, whether or not anything is counted for them. */
@@ -158,7 +171,9 @@ typedef struct WorkloadsSnapshot {
     size_t n_workloads, n_nodes, n_contributors;
     const WorkloadSnapshot *workloads;          /* Sorted by path. */
     const NodeMemory *nodes;                    /* None if placement is off. */
-    Contributor contributors[MAX_CONTRIBUTORS]; /* The busiest first. */
+    Contributor contributors[MAX_CONTRIBUTORS]; /* The largest first. */
+    bool ranks_by_remote_reads;                 /* Else by CPU time. */
+    WorkloadSnapshot other;                     /* It has no name and no pages. */
     bool has_placement;
     uint64_t n_reads, read_cpu_ns; /* Of cgroups' pages, since the start. */
 } WorkloadsSnapshot;
@@ -173,7 +188,10 @@ typedef struct SamplingStats {
 typedef struct Snapshot {
     uint64_t generation; /* Grows whenever anything here changes, also over reloads. */
     uint64_t layout;     /* Grows when domains, scopes or definitions do. Cgroups come and go. */
-    const char *cpu_id, *microarchitecture, *model_name;
+    const char *cpu_id, *microarchitecture, *model_name, *host_name;
+    /* Since the last round of the domain that has waited longest; NaN before the first. This alone
+     * changes within a generation. */
+    double age_seconds;
     bool paused, excludes_guests;
     double duty;
     SamplingStats stats;

@@ -4,13 +4,6 @@
 #include "status_page/html.h"
 #include "summary/metric_view.h"
 
-/* A percentage if the name says that it is a ratio. */
-Figure figure_metric(const char *name, double value);
-/* Rounded up to the last digit that figure_metric() shows of @value. */
-Figure figure_margin(const char *name, double value, double margin);
-/* "Node 1", "Socket 0" or "Host"; "Node 0, socket 1" where a node spans sockets. */
-Figure figure_scope(const DomainSnapshot *domain, const Scope *scope);
-
 void page_write_status(Buffer *out, Status status);
 void page_write_core_type(Buffer *out, const DomainSnapshot *domain); /* Nothing unless hybrid. */
 

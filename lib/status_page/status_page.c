@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "status_page/parts.h"
+#include "summary/own_problems.h"
 
 extern const char status_page_style[]; /* style.css */
 
@@ -16,11 +17,7 @@ static void write_head(Buffer *out) {
 }
 
 static void write_header(Buffer *out, const Snapshot *snapshot) {
-    size_t n_cpus = 0;
-    for (size_t i = 0; i < snapshot->n_domains; i++)
-        if (snapshot->domains[i].is_per_cpu)
-            n_cpus += snapshot->domains[i].n_places;
-
+    size_t n_cpus = snapshot_count_cpus(snapshot);
     html_printf(out, "<header><div><h1>pmu_exporter</h1><p>");
     if (*snapshot->model_name)
         html_printf(out, "%s · ", snapshot->model_name);
@@ -44,21 +41,13 @@ static void write_problem(Buffer *out, Status status, const char *cause, const c
 }
 
 static void write_problems(Buffer *out, const Snapshot *snapshot, const ReloadStats *reloads) {
-    const char *reload_error = reloads ? reloads->last_error : NULL;
-    const char *restart_note = reloads ? reloads->restart_note : NULL;
-    if (snapshot->n_problems == 0 && !snapshot->paused && !reload_error && !restart_note)
+    OwnProblems own = own_problems_of(snapshot, reloads);
+    if (snapshot->n_problems + own.n_rows == 0)
         return;
 
     html_printf(out, "<section id='problems'><h2>Problems</h2><ul class='card problems'>\n");
-    if (snapshot->paused)
-        write_problem(out, STATUS_PAUSED, "Counting was paused with SIGUSR1.",
-                      "resume with `systemctl kill -s SIGUSR2 pmu_exporter`");
-    if (reload_error)
-        write_problem(out, STATUS_ERROR, reload_error,
-                      "the last reload failed, so the old config is still in force; mend the file "
-                      "and run `systemctl reload pmu_exporter`");
-    if (restart_note)
-        write_problem(out, STATUS_OK, restart_note, "run `systemctl restart pmu_exporter`");
+    for (const Unavailable *it = own.rows; it < own.rows + own.n_rows; it++)
+        write_problem(out, it->status, it->cause, it->remedy);
     for (size_t i = 0; i < snapshot->n_problems; i++) {
         const Problem *problem = &snapshot->problems[i];
         write_problem(out, problem->status, problem->cause, problem->remedy);
@@ -67,18 +56,14 @@ static void write_problems(Buffer *out, const Snapshot *snapshot, const ReloadSt
 }
 
 static void write_event(Buffer *out, const DomainSnapshot *domain, size_t event) {
-    double coverage = NAN;
-    for (size_t scope = 0; scope < domain->n_scopes; scope++)
-        coverage = fmin(coverage, domain->events[event].values[scope].coverage);
-
+    double coverage = event_worst_coverage(domain, event);
     Status status = domain->events[event].status;
     html_printf(out, "<tr><th scope='row'>%s", domain->events[event].label);
     page_write_core_type(out, domain);
     html_printf(out, "</th><td>");
     page_write_status(out, status);
     html_printf(out, "</td><td>%s</td></tr>\n",
-                status_is_measured(status) && !isnan(coverage) ? figure_percent(coverage).text
-                                                               : "–");
+                !isnan(coverage) ? figure_percent(coverage).text : "–");
 }
 
 static void write_events(Buffer *out, const Snapshot *snapshot) {

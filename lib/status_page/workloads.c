@@ -49,12 +49,16 @@ void page_write_contributors(Buffer *out, const WorkloadsSnapshot *workloads) {
     if (!workloads || workloads->n_contributors == 0)
         return;
     html_printf(out, "<section id='other'><h2>Largest in other</h2><div class='card'>"
-                     "<div class='scroll' tabindex='0'><table class='list'><tr><th>Cgroup</th>"
-                     "<th>Part of its CPU time</th><th>Why it has no series</th></tr>\n");
+                     "<div class='scroll' tabindex='0'><table class='list'><tr><th>Cgroup</th>");
+    if (workloads->ranks_by_remote_reads)
+        html_printf(out, "<th>Part of its remote reads</th>");
+    html_printf(out, "<th>Part of its CPU time</th><th>Why it has no series</th></tr>\n");
     for (size_t i = 0; i < workloads->n_contributors; i++) {
         const Contributor *row = &workloads->contributors[i];
-        html_printf(out, "<tr><th scope='row'>%s</th><td>%s</td><td>%s</td></tr>\n", row->path,
-                    figure_percent(row->share).text,
+        html_printf(out, "<tr><th scope='row'>%s</th>", row->path);
+        if (workloads->ranks_by_remote_reads)
+            html_printf(out, "<td>%s</td>", figure_percent(row->remote_share).text);
+        html_printf(out, "<td>%s</td><td>%s</td></tr>\n", figure_percent(row->cpu_share).text,
                     row->is_waiting ? "past cgroups.max" : "not selected");
     }
     html_printf(out, "</table></div><p class='note'>A path in <code>cgroups.match</code> gets "

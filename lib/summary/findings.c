@@ -1,12 +1,9 @@
 #include "summary/findings.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "base/macros.h"
-
-#define APPEND(text, ...) snprintf((text) + strlen(text), sizeof(text) - strlen(text), __VA_ARGS__)
+#include "base/text.h"
 
 static int compare_path(const void *path, const void *workload) {
     return strcmp(path, ((const WorkloadSnapshot *)workload)->path);
@@ -19,10 +16,15 @@ const WorkloadSnapshot *workload_find(const WorkloadsSnapshot *workloads, const 
                    compare_path);
 }
 
-static double harm_of(const WorkloadSnapshot *workload) {
-    const Placement *it = &workload->placement;
-    return it->cpus * (isnan(it->measured_remote_ratio) ? it->expected_remote_ratio
-                                                        : it->measured_remote_ratio);
+static int compare_falling(double a, double b) {
+    return (fmax(a, 0) < fmax(b, 0)) - (fmax(a, 0) > fmax(b, 0));
+}
+
+int workload_compare_harm(const WorkloadSnapshot *a, const WorkloadSnapshot *b) {
+    const Placement *x = &a->placement, *y = &b->placement;
+    return compare_falling(x->remote_reads_per_second, y->remote_reads_per_second)
+        ?: compare_falling(x->cpus * x->expected_remote_ratio, y->cpus * y->expected_remote_ratio)
+        ?: compare_falling(x->cpus, y->cpus) ?: strcmp(a->path, b->path);
 }
 
 Findings findings_of(const WorkloadsSnapshot *workloads) {
@@ -35,7 +37,7 @@ Findings findings_of(const WorkloadsSnapshot *workloads) {
         findings.n_misplaced++;
         size_t row = findings.n_rows;
         findings.n_rows = MIN(row + 1, MAX_FINDINGS);
-        for (; row > 0 && harm_of(workload) > harm_of(findings.rows[row - 1]); row--)
+        for (; row > 0 && workload_compare_harm(workload, findings.rows[row - 1]) < 0; row--)
             if (row < MAX_FINDINGS)
                 findings.rows[row] = findings.rows[row - 1];
         if (row < MAX_FINDINGS)
@@ -44,33 +46,49 @@ Findings findings_of(const WorkloadsSnapshot *workloads) {
     return findings;
 }
 
+static void write_share(Finding *finding, const Placement *it) {
+    if (isnan(it->measured_remote_ratio))
+        TEXT_APPEND(finding->sentence,
+                    "%.0f %% of its DRAM reads are expected to be remote. That is not measured.",
+                    100 * it->expected_remote_ratio);
+    else
+        TEXT_APPEND(finding->sentence, "%.0f %% of its DRAM reads are remote.",
+                    100 * it->measured_remote_ratio);
+}
+
+static void write_harmless(Finding *finding, const char *name, const Placement *it) {
+    if (it->verdict == VERDICT_IDLE) {
+        TEXT_APPEND(finding->sentence, "%s is idle.", name);
+    } else if (isnan(it->measured_remote_ratio) && isnan(it->expected_remote_ratio)) {
+        TEXT_APPEND(finding->sentence, "%s runs on the host's only node.", name);
+    } else {
+        TEXT_APPEND(finding->sentence, "%s runs where its pages are: ", name);
+        write_share(finding, it);
+    }
+}
+
 static void write_sentence(Finding *finding, const char *name, const Placement *it) {
     if (it->verdict == VERDICT_SPANS_NODES)
-        APPEND(finding->sentence, "%s runs on several nodes (%.0f %% on node %d)", name,
-               100 * it->cpu_share, it->cpu_node);
+        TEXT_APPEND(finding->sentence, "%s runs on several nodes (%.0f %% on node %d)", name,
+                    100 * it->cpu_share, it->cpu_node);
     else
-        APPEND(finding->sentence, "%s runs on node %d", name, it->cpu_node);
+        TEXT_APPEND(finding->sentence, "%s runs on node %d", name, it->cpu_node);
 
     if (it->page_node == it->cpu_node && it->verdict != VERDICT_SPANS_NODES)
-        APPEND(finding->sentence, ", %.0f %% of its pages are on other nodes",
-               100 * it->pages_elsewhere_share);
+        TEXT_APPEND(finding->sentence, ", %.0f %% of its pages are on other nodes",
+                    100 * it->pages_elsewhere_share);
     else if (it->page_node >= 0)
-        APPEND(finding->sentence, ", %.0f %% of its pages are on node %d", 100 * it->page_share,
-               it->page_node);
+        TEXT_APPEND(finding->sentence, ", %.0f %% of its pages are on node %d",
+                    100 * it->page_share, it->page_node);
 
-    if (isnan(it->measured_remote_ratio))
-        APPEND(finding->sentence,
-               ", so %.0f %% of its DRAM reads are expected to be remote. That is not measured.",
-               100 * it->expected_remote_ratio);
-    else
-        APPEND(finding->sentence, ", and %.0f %% of its DRAM reads are remote.",
-               100 * it->measured_remote_ratio);
+    TEXT_APPEND(finding->sentence, isnan(it->measured_remote_ratio) ? ", so " : ", and ");
+    write_share(finding, it);
     if (!isnan(it->estimated_stall_ratio))
-        APPEND(finding->sentence, " That costs an estimated %.0f %% of its cycles.",
-               100 * it->estimated_stall_ratio);
+        TEXT_APPEND(finding->sentence, " That costs an estimated %.0f %% of its cycles.",
+                    100 * it->estimated_stall_ratio);
     if (it->verdict == VERDICT_NODE_FULL)
-        APPEND(finding->sentence, " Node %d has no room for its pages%s.", it->cpu_node,
-               it->cache_fills_node ? ", since the page cache fills it" : "");
+        TEXT_APPEND(finding->sentence, " Node %d has no room for its pages%s.", it->cpu_node,
+                    it->cache_fills_node ? ", since the page cache fills it" : "");
 }
 
 /* How each manager keeps a workload's CPUs and memory on one node. Where it can, the policy only
@@ -91,31 +109,39 @@ static const char *const bindings[] = {
 
 static void write_remedy(Finding *finding, Manager manager, const Placement *it) {
     if (it->verdict == VERDICT_SPANS_NODES) {
-        APPEND(finding->remedy,
-               "If it fits one node N, %s. If not, run one instance on each node, or keep each "
-               "thread on the node of its data.",
-               bindings[manager]);
+        TEXT_APPEND(
+            finding->remedy,
+            "If it fits one node N, %s. If not, run one instance on each node, or keep each "
+            "thread on the node of its data.",
+            bindings[manager]);
         return;
     }
     if (it->verdict == VERDICT_NODE_FULL)
-        APPEND(finding->remedy, "Make room on node %d: %s. Or run it where its pages are.",
-               it->cpu_node,
-               it->cache_fills_node ? "limit the memory of the workloads that fill the page cache"
-                                    : "move another workload off it, or give it more memory");
+        TEXT_APPEND(finding->remedy, "Make room on node %d: %s. Or run it where its pages are.",
+                    it->cpu_node,
+                    it->cache_fills_node
+                        ? "limit the memory of the workloads that fill the page cache"
+                        : "move another workload off it, or give it more memory");
     else if (it->page_node >= 0 && it->page_node != it->cpu_node)
-        APPEND(finding->remedy, "Move its pages now with `migratepages PID %d %d`.", it->page_node,
-               it->cpu_node);
+        TEXT_APPEND(finding->remedy, "Move its pages now with `migratepages PID %d %d`.",
+                    it->page_node, it->cpu_node);
     else
-        APPEND(finding->remedy,
-               "Move its pages now with `migratepages PID all %d`, unless it interleaves them on "
-               "purpose or shares them with another workload.",
-               it->cpu_node);
-    APPEND(finding->remedy, " To keep it on one node N, %s.", bindings[manager]);
+        TEXT_APPEND(
+            finding->remedy,
+            "Move its pages now with `migratepages PID all %d`, unless it interleaves them on "
+            "purpose or shares them with another workload.",
+            it->cpu_node);
+    TEXT_APPEND(finding->remedy, " To keep it on one node N, %s.", bindings[manager]);
 }
 
 Finding finding_describe(const WorkloadSnapshot *workload) {
     Finding finding = {"", ""};
-    write_sentence(&finding, workload->name->name, &workload->placement);
-    write_remedy(&finding, workload->name->manager, &workload->placement);
+    const Placement *placement = &workload->placement;
+    if (placement->verdict > VERDICT_LOCAL) {
+        write_sentence(&finding, workload->name->name, placement);
+        write_remedy(&finding, workload->name->manager, placement);
+    } else if (placement->verdict != VERDICT_NONE) {
+        write_harmless(&finding, workload->name->name, placement);
+    }
     return finding;
 }

@@ -8,10 +8,14 @@
 /* Returns NULL if @path is not tracked, or if @workloads is NULL. */
 const WorkloadSnapshot *workload_find(const WorkloadsSnapshot *workloads, const char *path);
 
+/* Orders by measured remote reads, then by CPUs times the expected share, then by CPUs, and puts
+ * the most first. */
+int workload_compare_harm(const WorkloadSnapshot *a, const WorkloadSnapshot *b);
+
 typedef struct Findings {
     size_t n_of_verdict[VERDICT_SPANS_NODES + 1];
     size_t n_misplaced, n_rows;
-    /* The misplaced ones, by their CPUs times their remote share, with the worst first. */
+    /* The misplaced ones, with the worst first. */
     const WorkloadSnapshot *rows[MAX_FINDINGS];
 } Findings;
 
@@ -22,5 +26,5 @@ typedef struct Finding {
     char sentence[768], remedy[512];
 } Finding;
 
-/* @workload is one of the findings' rows. */
+/* The sentence is empty without a verdict, and the remedy unless the workload is misplaced. */
 Finding finding_describe(const WorkloadSnapshot *workload);

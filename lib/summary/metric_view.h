@@ -1,4 +1,4 @@
-/* One metric of a snapshot, together with the domain that has its scopes. */
+/* One metric of a snapshot together with its domain, and what else is looked up in domains. */
 #pragma once
 
 #include "snapshot/snapshot.h"
@@ -14,3 +14,7 @@ MetricView metric_view_find(const DomainSnapshot *domain, const char *name);
 bool metric_view_is_measured(MetricView view);
 /* Why @value holds no number: "no traffic", "not counted" or the metric's status. */
 const char *metric_view_gap(MetricView view, const MetricValue *value);
+
+/* Over the domain's scopes. NaN if the event is not measured. */
+double event_worst_coverage(const DomainSnapshot *domain, size_t event);
+size_t snapshot_count_cpus(const Snapshot *snapshot); /* The selected ones. */

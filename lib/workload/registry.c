@@ -260,18 +260,29 @@ bool registry_find(Registry *registry, uint64_t id, uint64_t now_ns, Tracked **r
     return known->owner || (!registry->hierarchy.is_whole && !awaits_scan(registry, known));
 }
 
-double tracked_load(const Tracked *tracked, uint64_t now_ns) {
-    if (tracked->load == 0 || now_ns <= tracked->load_ns)
-        return tracked->load;
-    return tracked->load * exp(-ns_to_seconds(now_ns - tracked->load_ns) / LOAD_SECONDS);
+static double decay(double average, uint64_t since_ns, uint64_t now_ns) {
+    if (average == 0 || now_ns <= since_ns)
+        return average;
+    return average * exp(-ns_to_seconds(now_ns - since_ns) / LOAD_SECONDS);
 }
 
-void registry_credit(Registry *registry, uint64_t id, double cpu_seconds, uint64_t now_ns) {
+double tracked_load(const Tracked *tracked, uint64_t now_ns) {
+    return decay(tracked->load, tracked->load_ns, now_ns);
+}
+
+double tracked_remote_load(const Tracked *tracked, uint64_t now_ns) {
+    return decay(tracked->remote_load, tracked->load_ns, now_ns);
+}
+
+void registry_credit(Registry *registry, uint64_t id, double cpu_seconds, double remote_reads,
+                     uint64_t now_ns) {
     const KnownCgroup *known = find_known(registry, id);
-    if (!known || !known->owner || !(cpu_seconds > 0))
+    Tracked *owner = known ? known->owner : NULL;
+    if (!owner)
         return;
-    known->owner->load = tracked_load(known->owner, now_ns) + cpu_seconds / LOAD_SECONDS;
-    known->owner->load_ns = now_ns;
+    owner->load = tracked_load(owner, now_ns) + cpu_seconds / LOAD_SECONDS;
+    owner->remote_load = tracked_remote_load(owner, now_ns) + remote_reads / LOAD_SECONDS;
+    owner->load_ns = now_ns;
 }
 
 /* These two return false if more is left for the next step. The last element fills each hole, and

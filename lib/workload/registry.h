@@ -23,7 +23,9 @@ typedef struct Tracked {
     uint64_t seen_ns;
     size_t number; /* From 1 to the config's max while it is tracked; else 0. Numbers are reused. */
     bool is_selected;
-    double load; /* The CPUs that it used, as a moving average up to @load_ns. */
+    /* Moving averages up to @load_ns: the CPUs that it used, and the remote reads a second that it
+     * added to "other". */
+    double load, remote_load;
     uint64_t load_ns;
     struct Workload *workload; /* The inventory's. It is freed when the path loses its number. */
 } Tracked;
@@ -73,9 +75,12 @@ void registry_announce(Registry *registry, uint64_t id, const char *path, uint64
 /* Returns whether the cgroup is known. If so *ret is what it counts for, or NULL for the rest. An
  * unknown one starts a scan, as often as that stays cheap, and takes its first step. */
 bool registry_find(Registry *registry, uint64_t id, uint64_t now_ns, Tracked **ret);
-/* Notes that the cgroup has run for so long. This decides which paths are the busiest. */
-void registry_credit(Registry *registry, uint64_t id, double cpu_seconds, uint64_t now_ns);
+/* Notes what the cgroup has done. This decides which paths are the busiest, and the largest in
+ * "other". */
+void registry_credit(Registry *registry, uint64_t id, double cpu_seconds, double remote_reads,
+                     uint64_t now_ns);
 double tracked_load(const Tracked *tracked, uint64_t now_ns);
+double tracked_remote_load(const Tracked *tracked, uint64_t now_ns);
 
 /* Both may free Tracked values. The first takes a step of a scan if one is due, and returns whether
  * more steps follow. The second does a whole scan at once, and returns 0 or -ENOMEM. */

@@ -125,7 +125,7 @@ static Placement judge(const struct VerdictCase *given, double huge_elsewhere) {
 static void test_a_placement_gets_its_verdict(void **state) {
     const struct VerdictCase *given = *state;
     WorkloadSnapshot workload = {"/db", &(WorkloadName){.manager = MANAGER_SYSTEMD, .name = "db"},
-                                 NULL, judge(given, NAN)};
+                                 .placement = judge(given, NAN)};
     assert_int_equal(workload.placement.verdict, given->verdict);
     if (isnan(given->expected))
         assert_true(isnan(workload.placement.expected_remote_ratio));

@@ -32,6 +32,12 @@ static const struct RouteCase {
     {"a whole URL", {"GET", "http://a:1/metrics", ALLOWED}, 200, "Content-Type", "version=0.0.4"},
     {"a URL with no path", {"GET", "http://a:1", ALLOWED}, 200, "Content-Type", "text/html"},
     {"the page", {"GET", "/", ALLOWED}, 200, "Content-Security-Policy", "default-src 'none'"},
+    {"JSON", {"GET", "/api/v1/status", ALLOWED}, 200, "Content-Type", "application/json"},
+    {"no token for JSON",
+     {"GET", "/api/v1/status", .is_trusted = true},
+     401,
+     "WWW-Authenticate",
+     "Bearer"},
     {"an unknown path", {"GET", "/metrics/", ALLOWED}, 404, "Content-Type", "text/plain"},
     {"another method", {"POST", "/metrics", ALLOWED}, 405, "Allow", "GET, HEAD"},
     {"no token", {"GET", "/metrics", .is_trusted = true}, 401, "WWW-Authenticate", "Bearer"},
@@ -70,7 +76,7 @@ static void test_ready_follows_the_content(UNUSED void **state) {
 static Body *get(BodyCache *cache, Document document, bool gzip) {
     Body *body = body_cache_get(cache, &content, document, gzip);
     assert_non_null(body);
-    assert_int_equal(had_nodes, document == DOCUMENT_STATUS_PAGE);
+    assert_int_equal(had_nodes, document >= DOCUMENT_STATUS_PAGE);
     return body;
 }
 
@@ -114,6 +120,17 @@ static void test_a_failed_reload_shows_at_once(UNUSED void **state) {
     body_cache_done(&cache);
 }
 
+static void test_the_age_grows_within_a_generation(UNUSED void **state) {
+    BodyCache cache = {0};
+    snapshot.age_seconds = 0.5;
+    assert_contains(get(&cache, DOCUMENT_STATUS_JSON, false)->bytes.data, "\"age_seconds\":0.5,");
+    const Body *metrics = get(&cache, DOCUMENT_TEXT, false);
+    snapshot.age_seconds = 90;
+    assert_contains(get(&cache, DOCUMENT_STATUS_JSON, false)->bytes.data, "\"age_seconds\":90,");
+    assert_true(metrics->is_current);
+    body_cache_done(&cache);
+}
+
 static void test_a_body_that_is_being_sent_does_not_change(UNUSED void **state) {
     BodyCache cache = {0};
     snapshot.cpu_id = "first-id";
@@ -152,6 +169,7 @@ int main(void) {
     ADD_TEST(&suite, test_ready_follows_the_content);
     ADD_TEST(&suite, test_a_generation_is_rendered_and_compressed_once);
     ADD_TEST(&suite, test_a_failed_reload_shows_at_once);
+    ADD_TEST(&suite, test_the_age_grows_within_a_generation);
     ADD_TEST(&suite, test_a_body_that_is_being_sent_does_not_change);
     ADD_TEST(&suite, test_any_allocation_may_fail);
     return suite_run(&suite);

@@ -244,7 +244,7 @@ static const struct PageCase {
      .shown = {"Node 0, socket 1 70.0 %"}},
     {"aggregation by socket", by_socket, .shown = {"Socket 1 70.0 %"}, .not_shown = {"Node"}},
     {"a hybrid CPU leads with the cores that measure", hybrid,
-     .shown = {"at 70.0 %. performance cores", "unsupported efficiency cores"}},
+     .shown = {"at 70.0 %. This is for the performance cores.", "unsupported efficiency cores"}},
     {"a heat map has a cell per CPU", four_cpus,
      .shown = {"CPUs remote_dram_read_ratio Node 0 0 10.0 % 1 not counted Node 1 2 70.0 %"},
      .markup = "<li class='h5' title='CPU 3: 70.0"},

@@ -215,7 +215,7 @@ static void test_past_max_the_busiest_get_the_series(UNUSED void **state) {
     }
     for (uint64_t seconds = 1; seconds < 100; seconds++) {
         for (size_t i = 0; i < ARRAY_SIZE(cpus); i++)
-            registry_credit(&registry, ids[i], cpus[i], seconds * NS_PER_S);
+            registry_credit(&registry, ids[i], cpus[i], 0, seconds * NS_PER_S);
         maintain(&registry, seconds * NS_PER_S);
     }
     /* A little more work than the holder's is not enough. */
