@@ -21,7 +21,7 @@ static void add_flag(JsonWriter *json, cJSON *parent, const char *key, bool flag
 static void add_member(JsonWriter *json, cJSON *members, const Domain *domain,
                        const Member *member) {
     cJSON *object = add_object(json, members, NULL);
-    listing_json_text(json, object, "name", domain->events[member->event].label);
+    listing_json_text(json, object, "name", member_label(member, domain));
     if (domain->n_instances == 0)
         add_count(json, object, "type", member->encoding.type);
     listing_json_hex(json, object, "config", member->encoding.config);

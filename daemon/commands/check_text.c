@@ -97,7 +97,7 @@ static void append_slots_of(Buffer *out, const Plan *plan, size_t index) {
 
 static void append_member(Buffer *out, const Domain *domain, const Member *member) {
     const Encoding *encoding = &member->encoding;
-    append_name_column(out, "    ", domain->events[member->event].label);
+    append_name_column(out, "    ", member_label(member, domain));
     if (domain->n_instances == 0)
         buffer_printf(out, "type=%" PRIu32 " ", encoding->type);
     buffer_printf(out, "config=0x%" PRIx64, encoding->config);

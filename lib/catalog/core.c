@@ -102,6 +102,7 @@ int core_constrain(const Core *core, uint64_t config, uint64_t config1, Constrai
 
     if (fixed) {
         constraint.fixed_mask = fixed->constraint.fixed_mask;
+        constraint.needs_slots = fixed->constraint.needs_slots;
         if ((config & X86_EVENT) == 0) /* Only the kernel's name for the fixed counter. */
             constraint.general_mask = 0;
     } else if (refusal && config1 == 0)

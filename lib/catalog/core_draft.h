@@ -20,6 +20,7 @@ typedef struct CoreDraft {
     OffcorePart requests[STATEMENT_MAX_REPEATS], responses[STATEMENT_MAX_REPEATS];
     ModelInput inputs[STATEMENT_MAX_REPEATS];
     ModelMetric metrics[STATEMENT_MAX_REPEATS];
+    PmuAlias *aliases;       /* Those of the core's model, with room to spare. */
     ModelMetric *latest_try; /* The definition that `with` adds to, and its inputs. */
     ModelInput *latest_inputs;
 } CoreDraft;

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/measure.h"
+#include "host/pmu_syntax.h"
 
 #define FIXED_INSTRUCTIONS 0x1U /* Bits of a mask of fixed counters, numbered as Intel does. */
 #define FIXED_CYCLES 0x2U       /* Also Arm's cycle counter. */
@@ -34,6 +35,8 @@ typedef struct Constraint {
     uint16_t extra_msr;    /* Another MSR that holds config1, one value at a time; else 0. */
     bool leaks_to_sibling; /* With SMT on, it caps both threads at half of the general counters. */
     bool needs_pair;       /* It takes an even counter and the next one. */
+    bool needs_slots; /* It is a top-down fraction of the slots counter, which must lead its group.
+                       */
 } Constraint;
 
 /* An event of a built-in metric, under the label that it has on every CPU. */
@@ -73,6 +76,7 @@ typedef struct CoreModel {
     uint64_t offcore_mask[MAX_OFFCORE_MSRS]; /* What the kernel accepts. */
     uint16_t offcore_address;                /* Of the first MSR. The others follow it. */
     const char *offcore_field; /* The name of their value in the PMU's format/ folder. */
+    PmuSyntax usual; /* Only aliases: those that a kernel shows if it can count all of this CPU. */
 
     size_t n_metrics;
     const ModelMetric *metrics; /* Every built-in formula, supported or not. */

@@ -135,10 +135,24 @@ static void read_deprecated_request(CoreDraft *draft, Statement *statement) {
     statement_fail(statement, "no request '%s' is defined above", successor);
 }
 
+static void read_alias(CoreDraft *draft, Statement *statement) {
+    PmuAlias alias = {.name = statement_word(statement, "a name"), .scale = 1};
+    alias.terms = statement_word(statement, "its terms");
+    if (statement_has_more(statement))
+        alias.scale = (double)statement_number(statement, "a scale");
+    PmuSyntax *usual = &draft->core->model.usual;
+    usual->aliases = draft->aliases =
+        draft->aliases ?: ARENA_NEW(draft->arena, PmuAlias, STATEMENT_MAX_REPEATS);
+    if (statement_check_memory(statement, draft->aliases) &&
+        statement_check_repeats(statement, usual->n_aliases))
+        draft->aliases[usual->n_aliases++] = alias;
+}
+
 const Keyword table_event_keywords[] = {
     {"event", read_event},
     {"deprecated", read_deprecated},
     {"errata", read_errata},
+    {"alias", read_alias},
     {"request", read_request},
     {"response", read_response},
     {"except", read_except},

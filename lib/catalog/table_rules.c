@@ -83,6 +83,7 @@ static void read_counters(CoreDraft *draft, Statement *statement) {
 
 static void read_fixed(CoreDraft *draft, Statement *statement) {
     Rule rule = {.kind = RULE_FIXED, .constraint.fixed_mask = read_counter_mask(statement)};
+    rule.constraint.needs_slots = statement_accept(statement, "needs_slots");
     draft->core->model.fixed_mask |= rule.constraint.fixed_mask;
     add_rules(draft->core, statement, rule);
 }

@@ -45,7 +45,7 @@ MetricSnapshot describe_metric(const Metric *metric) {
 static CounterSnapshot describe_counter(const Domain *domain, const Plan *plan, const Slot *slot,
                                         const CounterAssignment *assignment) {
     CounterSnapshot counter = {
-        .label = domain->events[plan->members[assignment->member].event].label,
+        .label = member_label(&plan->members[assignment->member], domain),
         .is_fixed = assignment->fixed,
         .counter = assignment->counter,
         .offcore_msr = assignment->offcore_msr,

@@ -7,6 +7,7 @@ lib_sources += files(
   'spellings.c',
   'target.c',
   'terms.c',
+  'topdown.c',
   'usual_syntax.c',
   'validate.c',
 )

@@ -5,6 +5,7 @@
 
 #include "catalog/sources/nanobench_spec.h"
 #include "event/terms.h"
+#include "event/topdown.h"
 #include "event/usual_syntax.h"
 
 /* Has the contract of spellings_apply(). The lists at the end say in which order they are tried. */
@@ -78,6 +79,19 @@ static int try_alias(EventParse *parse, const char *name, const Spec *spec) {
     return alias ? found(terms_apply_alias(parse, alias, spec)) : 0;
 }
 
+static int try_usual_alias(EventParse *parse, const char *name, const Spec *spec) {
+    const PmuAlias *alias = pmu_syntax_alias(&parse->kind->model->usual, name);
+    if (!alias)
+        return 0;
+    int r = parse->kind->has_folder ? topdown_mark_hidden(parse, alias->name) : 0;
+    return found(r < 0 ? r : terms_apply_alias(parse, alias, spec));
+}
+
+static int try_fraction(EventParse *parse, const char *name, UNUSED const Spec *spec) {
+    return parse->target->vendor == VENDOR_INTEL &&
+           topdown_find_name(name, &parse->result.event.encoding.config);
+}
+
 static int try_raw_code(EventParse *parse, const char *name, UNUSED const Spec *spec) {
     return spec_parse_raw(name, &parse->result.event.encoding.config);
 }
@@ -122,9 +136,10 @@ static int try_other_kind(EventParse *parse, const char *name, const Spec *spec)
 }
 
 int spellings_apply(EventParse *parse, const char *name, const Spec *spec) {
-    static const Spelling of_core[] = {try_generic,    try_catalog,   try_alias,
-                                       try_raw_code,   try_nanobench, try_alias_without_sysfs,
-                                       try_other_kind, NULL};
+    static const Spelling of_core[] = {
+        try_generic,    try_catalog,  try_alias,     try_usual_alias,
+        try_fraction,   try_raw_code, try_nanobench, try_alias_without_sysfs,
+        try_other_kind, NULL};
     static const Spelling of_other_pmus[] = {try_alias, try_raw_code, NULL};
     int r = 0;
     for (const Spelling *next = parse->other ? of_other_pmus : of_core; r == 0 && *next; next++)
@@ -139,6 +154,8 @@ void spellings_offer_names(const EventParse *parse, NearMatches *near) {
     if (parse->other)
         return;
 
+    for (size_t i = 0; i < parse->kind->model->usual.n_aliases; i++)
+        near_offer(near, parse->kind->model->usual.aliases[i].name);
     for (size_t i = 0; generic_event(i); i++) {
         near_offer(near, generic_event(i)->name);
         near_offer(near, generic_event(i)->other_name ?: generic_event(i)->name);

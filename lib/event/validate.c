@@ -5,10 +5,9 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "event/topdown.h"
 #include "host/x86.h"
 
-#define INTEL_TOPDOWN_METRIC_MASK UINT64_C(0x80ff)
-#define INTEL_TOPDOWN_METRIC UINT64_C(0x8000)
 #define INTEL_RETIRED_LOADS 0x81d0
 #define INTEL_L1D_REPLACEMENT 0x0151
 #define INTEL_TLB_MISSES 0x0108
@@ -139,16 +138,11 @@ static int validate_msr_value(EventParse *parse) {
 
 static int validate_intel_code(EventParse *parse) {
     const Event *event = &parse->result.event;
-    if ((event->encoding.config & INTEL_TOPDOWN_METRIC_MASK) == INTEL_TOPDOWN_METRIC)
-        return event_parse_mark_unsupported(
-            parse, "use the general counters' TOPDOWN events instead",
-            "the top-down metrics are fractions of a slots event that must "
-            "lead their group, and are no counts");
     /* The kernel's aliases with this bit have a scale that makes up for it. */
     if ((event->encoding.config & INTEL_ANY_THREAD) && parse->target->smt && event->scale == 1)
         parse->result.warning =
             "it counts for the whole core on each SMT sibling, so a sum over siblings doubles it";
-    return 0;
+    return topdown_validate(parse);
 }
 
 static bool has_alias_for(const PmuSyntax *syntax, uint64_t code) {

@@ -34,6 +34,11 @@
 #define INTEL_OFFCORE_CODE_1 0x1bb
 #define INTEL_OFFCORE_REQUESTS BITS(0, 15) /* The bits of an offcore value below its responses. */
 
+/* The kernel's names for fixed counter 3, and for the first of the fractions of it that the
+ * register PERF_METRICS holds. The others have the next umasks. */
+#define INTEL_SLOTS 0x400
+#define INTEL_FIRST_FRACTION 0x8000
+
 /* Returns the field of the event code. On Intel, the four bits that AMD adds mean other things. */
 UNUSED static inline uint64_t x86_event_field(Vendor vendor) {
     return vendor == VENDOR_INTEL ? X86_EVENT : AMD_EVENT;

@@ -8,7 +8,7 @@ typedef struct Emitter {
     Member *members;
     Group *groups;
     SetPlan *sets;
-    size_t *group_of_member;
+    size_t *group_of_member, *unique_of_member;
     bool *member_is_source;
 
     size_t *latest_member;        /* Per unique event; PLAN_NONE before its first. */
@@ -44,7 +44,8 @@ static size_t add_member(Emitter *emitter, size_t unique, bool is_source) {
     member = emitter->latest_member[unique] = plan->n_members++;
     group->n_members++;
     const UniqueEvent *source = &emitter->draft->model.uniques[unique];
-    emitter->members[member] = (Member){source->event, source->encoding};
+    emitter->members[member] = (Member){source->event, source->encoding, source->is_implied};
+    emitter->unique_of_member[member] = unique;
     emitter->group_of_member[member] = plan->n_groups - 1;
     emitter->member_is_source[member] = is_source;
     if (is_source && emitter->n_sources[unique]++ == 0)
@@ -144,6 +145,15 @@ static void add_hardware_members(Emitter *emitter, const EventSet *set, bool bou
     }
 }
 
+/* The kernel takes a top-down fraction only under a slots event. */
+static void add_slots_leader(Emitter *emitter, const EventSet *set) {
+    for (unsigned i = 0; i < set->n_uniques; i++) {
+        const UniqueEvent *unique = &emitter->draft->model.uniques[set->uniques[i]];
+        if (unique->constraint.needs_slots)
+            add_member(emitter, unique->slots, true);
+    }
+}
+
 static int add_hardware_groups(Emitter *emitter) {
     const Draft *draft = emitter->draft;
     for (size_t i = draft->domain->n_sets; i-- > 0;) {
@@ -160,6 +170,7 @@ static int add_hardware_groups(Emitter *emitter) {
             continue;
         emitter->group_of_group_draft[i] = emitter->plan->n_groups;
         open_group(emitter, true, group_draft->n_slots);
+        add_slots_leader(emitter, &group_draft->set);
         add_hardware_members(emitter, &group_draft->set, true);
         add_hardware_members(emitter, &group_draft->set, false);
         for (size_t k = emitter->first_set[i]; k != PLAN_NONE; k = emitter->next_set[k])
@@ -188,7 +199,7 @@ static int make_slot(Emitter *emitter, const DraftSlot *drafted, Slot *slot) {
         groups[i] = emitter->group_of_group_draft[drafted->group_drafts[i]];
         const Group *group = &emitter->groups[groups[i]];
         for (size_t k = group->first_member; k < group->first_member + group->n_members; k++)
-            emitter->latest_member[draft->unique_of_event[emitter->members[k].event]] = k;
+            emitter->latest_member[emitter->unique_of_member[k]] = k;
     }
     qsort(groups, drafted->n_group_drafts, sizeof(*groups), compare_indices);
 
@@ -250,7 +261,7 @@ static int add_events(Emitter *emitter) {
         ends[i] = ends[i - 1] + emitter->n_sources[i - 1];
     for (size_t i = 0; i < plan->n_members; i++)
         if (emitter->member_is_source[i])
-            sources[ends[draft->unique_of_event[emitter->members[i].event]]++] =
+            sources[ends[emitter->unique_of_member[i]]++] =
                 (Source){emitter->group_of_member[i], i};
 
     for (size_t i = 0; i < draft->domain->n_events; i++) {
@@ -279,12 +290,15 @@ static int allocate(Emitter *emitter) {
     size_t n_uniques = draft->model.n_uniques, max_members = n_uniques;
     for (size_t i = 0; i < domain->n_sets; i++)
         max_members += domain->sets[i].n_events;
+    for (size_t i = 0; i < draft->n_group_drafts; i++)
+        max_members += draft->group_drafts[i].set.has_fractions;
 
     plan->members = emitter->members = ARENA_NEW(&plan->arena, Member, max_members);
     plan->groups = emitter->groups = ARENA_NEW(&plan->arena, Group, n_uniques + domain->n_sets);
     plan->sets = emitter->sets = ARENA_NEW(&plan->arena, SetPlan, domain->n_sets);
     emitter->member_is_source = ARENA_NEW(&emitter->scratch, bool, max_members);
     emitter->group_of_member = new_indices(emitter, max_members, PLAN_NONE);
+    emitter->unique_of_member = new_indices(emitter, max_members, PLAN_NONE);
     emitter->latest_member = new_indices(emitter, n_uniques, PLAN_NONE);
     emitter->n_sources = new_indices(emitter, n_uniques, 0);
     emitter->first_source = new_indices(emitter, n_uniques, PLAN_NONE);
@@ -292,9 +306,9 @@ static int allocate(Emitter *emitter) {
     emitter->first_set = new_indices(emitter, draft->n_group_drafts, PLAN_NONE);
     emitter->next_set = new_indices(emitter, domain->n_sets, PLAN_NONE);
     if (!emitter->members || !emitter->groups || !emitter->sets || !emitter->member_is_source ||
-        !emitter->group_of_member || !emitter->latest_member || !emitter->n_sources ||
-        !emitter->first_source || !emitter->group_of_group_draft || !emitter->first_set ||
-        !emitter->next_set)
+        !emitter->group_of_member || !emitter->unique_of_member || !emitter->latest_member ||
+        !emitter->n_sources || !emitter->first_source || !emitter->group_of_group_draft ||
+        !emitter->first_set || !emitter->next_set)
         return -ENOMEM;
 
     for (size_t i = 0; i < domain->n_sets; i++) {

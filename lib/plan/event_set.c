@@ -95,6 +95,10 @@ FitError event_set_add(EventSet *set, const PmuModel *model, size_t index) {
         return FIT_OK;
     if (!constraint->general_mask && !constraint->fixed_mask)
         return FIT_ERROR_NO_COUNTER;
+    FitError fit_error =
+        constraint->needs_slots ? event_set_add(set, model, unique->slots) : FIT_OK;
+    if (fit_error != FIT_OK)
+        return fit_error;
     if (set->n_uniques == EVENT_SET_MAX)
         return FIT_ERROR_COUNTERS;
     if (constraint->extra_msr && extra_msr_is_taken(set, model, unique))
@@ -103,6 +107,7 @@ FitError event_set_add(EventSet *set, const PmuModel *model, size_t index) {
     set->uniques[set->n_uniques++] = (uint32_t)index;
     set->unique_filter |= filter_bit(index);
     set->keeps_code |= unique->keeps_code;
+    set->has_fractions |= constraint->needs_slots;
     if (!constraint->fixed_mask) {
         set->n_general_only++;
         set->general_span |= constraint->general_mask;
@@ -119,9 +124,13 @@ static unsigned make_requests(const EventSet *set, const PmuModel *model,
     Constraint watchdog = {.general_mask = ANY_GENERAL_COUNTER, .fixed_mask = FIXED_CYCLES};
     watchdog = constraint_within(watchdog, &model->limits);
     requests[0] = counter_request_for(&watchdog, WATCHDOG_TAG);
-    for (unsigned i = 0; i < set->n_uniques; i++)
-        requests[i + 1] = counter_request_for(&model->uniques[set->uniques[i]].constraint, i);
-    return set->n_uniques + 1;
+    unsigned n_requests = 1;
+    for (unsigned i = 0; i < set->n_uniques; i++) {
+        const Constraint *constraint = &model->uniques[set->uniques[i]].constraint;
+        if (!constraint->needs_slots)
+            requests[n_requests++] = counter_request_for(constraint, i);
+    }
+    return n_requests;
 }
 
 static bool fits_counters(const EventSet *set, const PmuModel *model, unsigned max_general) {
@@ -261,6 +270,11 @@ void event_set_assign_counters(const EventSet *set, const PmuModel *model,
     CounterRequest requests[MAX_REQUESTS];
     unsigned n_requests = make_requests(set, model, requests);
     counters_assign(requests, n_requests, model->limits.n_general);
+    for (unsigned i = 0; i < set->n_uniques;
+         i++) { /* The fractions make no request, and keep this. */
+        assignments[i].fixed = true;
+        assignments[i].counter = (unsigned)__builtin_ctz(FIXED_SLOTS);
+    }
 
     /* The watchdog is pinned, so it comes first: it gets the cycles counter. */
     const CounterRequest *watchdog = requests;

@@ -17,6 +17,8 @@ typedef struct UniqueEvent {
     /* It takes an offcore MSR, but we know no code that says which: it is one of perf's generic
      * cache events, or the CPU is unlisted. */
     bool keeps_code;
+    size_t slots;    /* If its constraint needs slots: the unique event that must lead it. */
+    bool is_implied; /* It is there only as such a leader, and @event is one that it leads. */
 } UniqueEvent;
 
 /* What sets are made of, and what they must fit. */
@@ -36,8 +38,9 @@ typedef struct OffcoreValue {
 typedef struct EventSet {
     unsigned n_uniques, n_values;
     OffcoreValue values[MAX_OFFCORE_MSRS];
-    bool keeps_code;   /* One of its unique events does. */
-    size_t n_software; /* At most this many events without a counter come along. */
+    bool keeps_code;    /* One of its unique events does. */
+    bool has_fractions; /* One of its unique events needs slots. */
+    size_t n_software;  /* At most this many events without a counter come along. */
 
     /* These refuse most joins at a glance. */
     uint64_t unique_filter;  /* Bit (unique event mod 64) for each unique event. */
@@ -65,7 +68,8 @@ Constraint constraint_within(Constraint constraint, const PmuLimits *limits);
 /* The general counters that are ours: not reserved, and not the watchdog's. */
 unsigned limits_usable_counters(const PmuLimits *limits);
 
-/* Checks all but the counters. A set that was refused a unique event is of no further use. */
+/* Checks all but the counters. A top-down fraction brings its slots event along. A set that was
+ * refused a unique event is of no further use. */
 FitError event_set_add(EventSet *set, const PmuModel *model, size_t unique);
 /* Whether the kernel finds counters for the set and the watchdog, in whatever order they come.
  * Then it does for every part of the set too. */

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include "base/name_map.h"
+#include "host/x86.h"
 
 static const char *describe_shortage(Draft *draft, const char *start) {
     const PmuLimits *limits = &draft->model.limits;
@@ -67,25 +68,51 @@ static UniqueEvent make_unique(const Draft *draft, size_t index) {
     return unique;
 }
 
-static FitError event_set_alone(const PmuModel *model, size_t unique, EventSet *set) {
-    FitError fit_error = event_set_add(set, model, unique);
-    return fit_error == FIT_OK ? event_set_check(set, model) : fit_error;
+/* The leader of @fraction. Its filters are the ones that the hardware obeys. */
+static UniqueEvent make_slots(UniqueEvent fraction) {
+    fraction.encoding.config = INTEL_SLOTS;
+    fraction.constraint.needs_slots = false;
+    fraction.is_implied = true;
+    return fraction;
 }
 
-/* Keeps the unique event just past the model's last, unless one has its encoding already. */
-static int intern_unique(PmuModel *model, NameMap *known, EncodingKey *key, size_t *ret) {
-    *key = encoding_key(&model->uniques[model->n_uniques].encoding);
-    if (name_map_get(known, key, ret))
-        return 0;
-    *ret = model->n_uniques++;
-    return name_map_put(known, key, *ret);
+static FitError check_alone(const PmuLimits *limits, UniqueEvent unique) {
+    PmuModel model = {.limits = *limits, .n_uniques = 1, .uniques = &unique};
+    EventSet set = {0};
+    FitError fit_error = event_set_add(&set, &model, 0);
+    return fit_error == FIT_OK ? event_set_check(&set, &model) : fit_error;
+}
+
+/* Adds @unique to the model, unless one has its encoding already. @keys has one for each. */
+static int intern_unique(PmuModel *model, NameMap *known, EncodingKey *keys, UniqueEvent unique,
+                         size_t *ret) {
+    if (unique.constraint.needs_slots &&
+        intern_unique(model, known, keys, make_slots(unique), &unique.slots) < 0)
+        return -ENOMEM;
+    EncodingKey *key = &keys[model->n_uniques];
+    *key = encoding_key(&unique.encoding);
+    if (!name_map_get(known, key, ret)) {
+        *ret = model->n_uniques++;
+        model->uniques[*ret] = unique;
+        return name_map_put(known, key, *ret);
+    }
+    if (model->uniques[*ret].is_implied && !unique.is_implied)
+        model->uniques[*ret] = unique;
+    return 0;
+}
+
+static size_t most_uniques(const Domain *domain) {
+    size_t n_uniques = domain->n_events;
+    for (size_t i = 0; i < domain->n_events; i++)
+        n_uniques += domain->events[i].constraint.needs_slots;
+    return n_uniques;
 }
 
 static int gather_uniques(Draft *draft, const bool *refused) {
     const Domain *domain = draft->domain;
     PmuModel *model = &draft->model;
     CLEANUP(name_map_done) NameMap known = {.name_size = sizeof(EncodingKey)};
-    EncodingKey *keys = ARENA_NEW(&draft->arena, EncodingKey, domain->n_events);
+    EncodingKey *keys = ARENA_NEW(&draft->arena, EncodingKey, most_uniques(domain));
     if (!keys)
         return -ENOMEM;
 
@@ -94,12 +121,11 @@ static int gather_uniques(Draft *draft, const bool *refused) {
         if (domain->events[i].unavailable.status != STATUS_OK || (refused && refused[i]))
             continue;
 
-        model->uniques[model->n_uniques] = make_unique(draft, i);
-        FitError fit_error = model->uniques[model->n_uniques].needs_counter
-                                 ? event_set_alone(model, model->n_uniques, &(EventSet){0})
-                                 : FIT_OK;
+        UniqueEvent unique = make_unique(draft, i);
+        UniqueEvent holder = unique.constraint.needs_slots ? make_slots(unique) : unique;
+        FitError fit_error = unique.needs_counter ? check_alone(&model->limits, holder) : FIT_OK;
         if (fit_error == FIT_OK) {
-            if (intern_unique(model, &known, &keys[i], &draft->unique_of_event[i]) < 0)
+            if (intern_unique(model, &known, keys, unique, &draft->unique_of_event[i]) < 0)
                 return -ENOMEM;
             continue;
         }
@@ -181,7 +207,7 @@ static int gather_lone_uniques(Draft *draft) {
             in_formula[draft->group_drafts[i].set.uniques[k]] = true;
 
     for (size_t i = 0; i < model->n_uniques; i++) {
-        if (in_formula[i] || !model->uniques[i].needs_counter)
+        if (in_formula[i] || !model->uniques[i].needs_counter || model->uniques[i].is_implied)
             continue;
         EventSet set = {0};
         event_set_add(&set, model, i);
@@ -194,7 +220,7 @@ int draft_gather(Draft *draft, const Domain *domain, const PmuLimits *limits, co
     Arena *arena = &draft->arena;
     draft->domain = domain;
     draft->model.limits = *limits;
-    draft->model.uniques = ARENA_NEW(arena, UniqueEvent, domain->n_events);
+    draft->model.uniques = ARENA_NEW(arena, UniqueEvent, most_uniques(domain));
     draft->unique_of_event = ARENA_NEW(arena, size_t, domain->n_events);
     draft->event_fit_errors = ARENA_NEW(arena, const char *, domain->n_events);
     draft->set_is_planned = ARENA_NEW(arena, bool, domain->n_sets);

@@ -10,6 +10,10 @@ Plan *plan_free(Plan *plan) {
     return NULL;
 }
 
+const char *member_label(const Member *member, const Domain *domain) {
+    return member->is_implied ? "slots" : domain->events[member->event].label;
+}
+
 bool slot_holds(const Slot *slot, size_t group) {
     for (size_t i = 0; i < slot->n_groups; i++)
         if (slot->groups[i] == group)

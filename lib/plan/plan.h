@@ -10,7 +10,10 @@
 typedef struct Member {
     size_t event;      /* One of those events. */
     Encoding encoding; /* To open. An offcore event may have the other MSR's code here. */
+    bool is_implied;   /* It is the slots event that @event needs as a leader, and serves none. */
 } Member;
+
+const char *member_label(const Member *member, const Domain *domain);
 
 /* One perf group: a run of the plan's members, in opening order. */
 typedef struct Group {
@@ -19,7 +22,8 @@ typedef struct Group {
     size_t n_slots;      /* How many slots hold it. A group in all of them stays on. */
 } Group;
 
-/* Where a slot's hardware event can sit. The kernel makes its own choice among the legal ones. */
+/* Where a slot's hardware event can sit. The kernel makes its own choice among the legal ones. A
+ * top-down fraction has the counter of its leader, and comes after it. */
 typedef struct CounterAssignment {
     size_t member;
     bool fixed;

@@ -80,10 +80,12 @@ static void keep_on_if_possible(Draft *draft, size_t index) {
 
 /* Each group costs system calls and register writes, but a group is also all or nothing. So what
  * needs no offcore MSR stays apart from what does, and a merger takes at most half of the
- * counters: it still runs when another user pins the MSRs, or some counters. */
+ * counters: it still runs when another user pins the MSRs, or some counters. Top-down's fractions
+ * stay apart too, since their group is dear to read. */
 static bool should_merge(const Draft *draft, const GroupDraft *a, const GroupDraft *b) {
     if (a->merged_into != PLAN_NONE || b->merged_into != PLAN_NONE || a->n_slots != b->n_slots ||
-        (a->set.n_values > 0) != (b->set.n_values > 0))
+        (a->set.n_values > 0) != (b->set.n_values > 0) ||
+        a->set.has_fractions != b->set.has_fractions)
         return false;
     EventSet both = a->set;
     event_set_unite(&both, &b->set, &draft->model);

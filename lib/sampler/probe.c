@@ -1,23 +1,33 @@
 #include "sampler/probe.h"
 
+#include "host/x86.h"
 #include "plan/planner.h"
 #include "sampler/attributes.h"
 
 #define MAX_COPIES 32
 
 static Member member_alone(const Domain *domain, const Event *event) {
-    return (Member){(size_t)(event - domain->events), plan_encoding_alone(event, &domain->limits)};
+    return (Member){.event = (size_t)(event - domain->events),
+                    .encoding = plan_encoding_alone(event, &domain->limits)};
 }
 
 SyscallError probe_event(Kernel *kernel, const DomainPlan *planned, size_t event,
                          const Place *place) {
-    Member member = member_alone(planned->domain, &planned->domain->events[event]);
-    struct perf_event_attr attr = attributes_for(planned, &member, place, true);
-    int fd = kernel->open_event(kernel, &attr, place->labels.cpu, -1);
-    if (fd < 0)
-        return (SyscallError){-fd, SYSCALL_PROBE, place->labels.cpu, event};
-    kernel->close_event(kernel, fd);
-    return (SyscallError){0};
+    const Event *wanted = &planned->domain->events[event];
+    Member member = member_alone(planned->domain, wanted), leader = member;
+    if (wanted->constraint.needs_slots)
+        leader.encoding.config = INTEL_SLOTS;
+    struct perf_event_attr attr = attributes_for(planned, &leader, place, true);
+    int leader_fd = kernel->open_event(kernel, &attr, place->labels.cpu, -1), r = leader_fd;
+    if (leader_fd >= 0 && wanted->constraint.needs_slots) {
+        attr = attributes_for(planned, &member, place, false);
+        r = kernel->open_event(kernel, &attr, place->labels.cpu, leader_fd);
+        if (r >= 0)
+            kernel->close_event(kernel, r);
+    }
+    if (leader_fd >= 0)
+        kernel->close_event(kernel, leader_fd);
+    return r < 0 ? (SyscallError){-r, SYSCALL_PROBE, place->labels.cpu, event} : (SyscallError){0};
 }
 
 /* How many counters can take @event: the kernel tries each group on an empty PMU. Returns 0 if

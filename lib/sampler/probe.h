@@ -6,7 +6,8 @@
 #include "plan/host_plan.h"
 #include "sampler/syscall_error.h"
 
-/* Opens the event alone, which tells its own faults from those of a group. */
+/* Opens the event alone, which tells its own faults from those of a group. A top-down fraction
+ * gets the slots leader that it needs. */
 SyscallError probe_event(Kernel *kernel, const DomainPlan *planned, size_t event,
                          const Place *place);
 

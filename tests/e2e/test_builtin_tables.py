@@ -1,6 +1,7 @@
 """The tables in events/ against the vendors' lists, and the page that is generated from them."""
 
 import csv
+import json
 import re
 
 import pytest
@@ -123,6 +124,21 @@ def test_required_events_are_built_in(exporter, shared_data, model):
         assert (event["repair"] is not None) == ((config, config1) != as_perf), row
         n_repaired += event["repair"] is not None
     assert rows and n_repaired == (71 if model == "knightslanding" else 0)
+
+
+def test_fractions_are_planned_without_the_host(exporter, config_file):
+    config = config_file({"metrics": [], "events": ["PERF_METRICS.RETIRING", "topdown-be-bound"]})
+    expected = {
+        "ice-lake-sp": [["0x400", "0x8000", "0x8300"]],
+        "diamond-rapids": [["0x400", "0x8000", "0x8300"]],
+        "sierra-forest": [["0x74"]],
+        "skylake-sp": [],
+    }
+    for table, groups in expected.items():
+        result = exporter("check", "--cpu", TABLES[table], "--format=json", "--config.file", config)
+        [plan] = json.loads(result.stdout)["plans"]
+        opened = [[event["config"] for event in group["events"]] for group in plan["groups"]]
+        assert opened == groups, table
 
 
 def include_depth(path):

@@ -44,6 +44,28 @@ static const char *const intel_msr_files[] = {
     "format/frontend", "config1:0-23",
     NULL,
 };
+static const char *const level_1_files[] = {
+    "events/slots", "event=0x00,umask=0x4",
+    "events/topdown-retiring", "event=0x00,umask=0x80",
+    "events/topdown-bad-spec", "event=0x00,umask=0x81",
+    "events/topdown-fe-bound", "event=0x00,umask=0x82",
+    "events/topdown-be-bound", "event=0x00,umask=0x83",
+    NULL,
+};
+static const char *const level_2_files[] = {
+    "events/topdown-heavy-ops", "event=0x00,umask=0x84",
+    "events/topdown-br-mispredict", "event=0x00,umask=0x85",
+    "events/topdown-fetch-lat", "event=0x00,umask=0x86",
+    "events/topdown-mem-bound", "event=0x00,umask=0x87",
+    NULL,
+};
+static const char *const atom_topdown_files[] = {
+    "events/topdown-retiring", "event=0xc2,umask=0x0",
+    "events/topdown-bad-spec", "event=0x73,umask=0x0",
+    "events/topdown-fe-bound", "event=0x71,umask=0x0",
+    "events/topdown-be-bound", "event=0x74,umask=0x0",
+    NULL,
+};
 static const char *const amd_files[] = {
     "format/event", "config:0-7,32-35",
     "format/umask", "config:8-15",
@@ -208,6 +230,10 @@ static void write_intel_pmu(const FakeHost *fake, const char *folder, unsigned t
     write_pmu(fake, folder, type, intel_files);
     if (!fake->machine.no_offcore_rsp)
         write_files(fake, folder, intel_msr_files);
+    if (fake->machine.n_fractions > 0)
+        write_files(fake, folder, type == FAKE_TYPE_ATOM ? atom_topdown_files : level_1_files);
+    if (fake->machine.n_fractions > 4 && type != FAKE_TYPE_ATOM)
+        write_files(fake, folder, level_2_files);
 }
 
 static void write_core_pmus(const FakeHost *fake) {

@@ -22,6 +22,7 @@ static FakeMachine complete_shape(const SimMachine *machine, const FakeMachine *
         shape.cores_per_node = MAX(
             (machine->n_cpus - shape.n_atom_cores) / shape.n_sockets / shape.threads_per_core, 1);
     shape.no_pmu |= machine->core.type == 0;
+    shape.n_fractions = machine->core.n_fractions;
     return shape;
 }
 

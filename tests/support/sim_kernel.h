@@ -10,6 +10,7 @@
 
 #define SIM_ALL_CPUS (-1)
 #define SIM_FIRST_FD 100
+#define SIM_SLOTS 0x400
 
 /* While groups compete, the kernel rotates them at every tick. Between two calls that look at a
  * CPU at most SIM_MAX_TICKS happen: a longer gap is cut into that many longer ticks. */
@@ -35,7 +36,8 @@ typedef struct SimEvent {
     bool exclude_user, exclude_kernel;
 } SimEvent;
 
-/* The true count from time 0 to @time_ns. Must never fall. It is asked about the past too. */
+/* The true count from time 0 to @time_ns. Must never fall. It is asked about the past too. A
+ * top-down fraction is counted in 255ths of the SIM_SLOTS since it was last read or scheduled. */
 typedef uint64_t SimTraffic(void *userdata, const SimEvent *event, uint64_t time_ns);
 /* Returns the negative errno that a call shall fail with, or 0. */
 typedef int SimFault(void *userdata, SimCall call, const SimEvent *event);
@@ -53,6 +55,7 @@ typedef struct SimKernel {
     /* Only read these. */
     uint64_t now_ns, cpu_time_ns; /* The first starts at one second. */
     size_t n_descriptors;
+    uint64_t longest_fraction_ns; /* The longest that PERF_METRICS ran without being reset. */
     struct SimState *state;
 } SimKernel;
 

@@ -81,7 +81,7 @@ static int open_event(Kernel *kernel, const struct perf_event_attr *attr, int cp
         return -EMFILE;
     if (leader_fd != -1 && !leader)
         return -EBADF;
-    if (verdict == 0 && leader)
+    if (verdict == 0)
         verdict = sim_check_member(leader, &described);
 
     int fd = verdict < 0 ? verdict : add_descriptor(sim, &described);

@@ -27,6 +27,7 @@ typedef struct SimPmu {
     uint64_t offcore_code[SIM_MAX_OFFCORE], offcore_mask[SIM_MAX_OFFCORE];
     const SimRule *rules;      /* May be NULL. */
     uint8_t offcore_events[2]; /* More event codes, which take the offcore codes' umasks. */
+    unsigned n_fractions;      /* Of top-down, in PERF_METRICS. */
 } SimPmu;
 
 typedef struct SimMachine {
@@ -50,7 +51,7 @@ typedef struct SimMachine {
     bool overlooks_disabled;  /* Arm's check of a group skips a leader that is off for good. */
 } SimMachine;
 
-/* "westmere-ep", "haswell-ep", "knl", "elkhartlake", "icelake-sp", "alderlake",
+/* "westmere-ep", "haswell-ep", "knl", "elkhartlake", "icelake-sp", "sapphirerapids", "alderlake",
  * "diamondrapids", "zen3", "neoverse-n1" or "no-pmu". Each has 4 CPUs and the watchdog. Aborts on
  * another name. */
 SimMachine sim_machine(const char *name);

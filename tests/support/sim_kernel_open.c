@@ -54,6 +54,10 @@ static int describe_raw(const SimMachine *machine, const SimPmu *pmu, uint64_t c
     if (event->type != pmu->type)
         return -ENOENT;
     file->claim = sim_claim_for(pmu, event->config, config1);
+    if (file->claim.is_fraction && (config1 || event->config > 0xffff))
+        return -EINVAL;
+    if (!file->claim.is_fraction && (event->config & 0x80ff) == 0x8000)
+        event->config = SIM_SLOTS; /* What it counts where the PMU lacks that fraction. */
     int msr = file->claim.extra_register;
     if (msr != SIM_NO_REGISTER)
         event->config1 = config1;
@@ -129,6 +133,10 @@ size_t sim_read_size(uint64_t read_format, size_t n_members) {
 }
 
 int sim_check_member(const SimFile *leader, const SimFile *added) {
+    if (added->claim.is_fraction && !(leader && leader->pmu && leader->event.config == SIM_SLOTS))
+        return -EINVAL;
+    if (!leader)
+        return 0;
     if (leader->leader != leader || leader->event.cpu != added->event.cpu)
         return -EINVAL;
     if (sim_read_size(leader->read_format, leader->n_members + 1) > MAX_READ_WORDS)

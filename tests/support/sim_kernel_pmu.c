@@ -32,6 +32,10 @@ SimClaim sim_claim_for(const SimPmu *pmu, uint64_t config, uint64_t config1) {
         .extra_register = rule->extra_register ? (int)rule->extra_register : SIM_NO_REGISTER,
         .extra_value = config1,
     };
+    uint64_t fraction = (config >> 8 & 0xff) - 0x80;
+    claim.is_fraction = (config & 0xff) == 0 && fraction < pmu->n_fractions;
+    if (claim.is_fraction)
+        claim.allowed = UINT64_C(1) << (SIM_FIRST_FRACTION + fraction);
     for (int msr = 0; msr < SIM_MAX_OFFCORE; msr++)
         if (selects_offcore_msr(pmu, config, msr))
             claim.extra_register = msr;

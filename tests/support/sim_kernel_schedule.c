@@ -12,17 +12,37 @@ static void update_times(SimFile *leader, uint64_t time_ns) {
     leader->updated_ns = time_ns;
 }
 
+/* After icl_get_metrics_event_value(). */
+static uint64_t in_255ths(uint64_t count, uint64_t n_slots) {
+    return n_slots ? n_slots * MIN((count * 255 + n_slots / 2) / n_slots, 255) / 255 : 0;
+}
+
+static bool has_fractions(const SimFile *leader) {
+    SIM_FOREACH_MEMBER(const SimFile, member, leader) {
+        if (member->claim.is_fraction)
+            return true;
+    }
+    return false;
+}
+
 static void update_counts(SimKernel *sim, SimFile *leader, uint64_t time_ns) {
+    uint64_t n_slots = 0;
     SIM_FOREACH_MEMBER(SimFile, member, leader) {
         uint64_t truth = sim->traffic(sim->userdata, &member->event, time_ns);
+        uint64_t added = truth - member->truth_at_start;
+        n_slots = member == leader ? added : n_slots;
         if (leader->running && (member == leader || !member->disabled))
-            member->count += truth - member->truth_at_start;
+            member->count += member->claim.is_fraction ? in_255ths(added, n_slots) : added;
+        if (leader->running && member->claim.is_fraction)
+            sim->longest_fraction_ns = MAX(sim->longest_fraction_ns, time_ns - leader->counted_ns);
         member->truth_at_start = truth;
     }
+    leader->counted_ns = time_ns;
 }
 
 static void set_running(SimKernel *sim, SimFile *leader, bool running, uint64_t time_ns) {
-    if (leader->running == running)
+    /* One that stays on is taken off and put back, which only the fractions notice. */
+    if (leader->running == running && !(running && has_fractions(leader)))
         return;
     update_times(leader, time_ns);
     update_counts(sim, leader, time_ns);

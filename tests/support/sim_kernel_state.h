@@ -5,12 +5,13 @@
 
 #define SIM_MAX_PLACED 48
 #define SIM_FIRST_FIXED 32 /* In a set of counters. */
+#define SIM_FIRST_FRACTION 48
 #define SIM_NO_REGISTER (-1)
 
 /* What one event asks of a PMU. The kernel remembers its last counter and MSR. */
 typedef struct SimClaim {
     uint64_t allowed;
-    bool leaks, needs_pair;
+    bool leaks, needs_pair, is_fraction;
     int counter; /* -1 before it has had one. */
     int extra_register;
     uint64_t extra_value;
@@ -36,6 +37,7 @@ typedef struct SimFile {
     /* These count while it leads. */
     struct SimUnit *unit; /* NULL for a group that takes no counter. */
     size_t n_members;
+    uint64_t counted_ns; /* When its counts were last brought up to date. */
     bool running;
     uint64_t enabled_ns, running_ns, updated_ns;
     uint64_t turn; /* The lowest is first in line. */
@@ -129,6 +131,7 @@ void sim_group_dissolve(SimKernel *sim, SimFile *leader, bool dies);
 
 /* Checks an event by itself, and fills in *ret as a leader without its links and times. */
 int sim_describe(SimState *state, const struct perf_event_attr *attr, int cpu, SimFile *ret);
+/* @leader is NULL for an event that is opened alone. */
 int sim_check_member(const SimFile *leader, const SimFile *added);
 /* The words that a read of a group of @n_members gives. */
 size_t sim_read_size(uint64_t read_format, size_t n_members);

@@ -11,6 +11,9 @@
 typedef enum Where {
     HASWELL,
     ICE_LAKE,
+    ICE_LAKE_GUEST,
+    TIGER_LAKE,
+    TREMONT,
     OLD_KERNEL,
     GUEST,
     UNLISTED,
@@ -42,7 +45,10 @@ static const char *const odd_files[] = {
 static const FakeMachine machines[N_PLACES] = {
     [HASWELL] = {.threads_per_core = 2,
                  .uncore = {{"uncore_imc", 2, fake_imc_files}, {"power", 0, odd_files}}},
-    [ICE_LAKE] = {.cpu_id = "GenuineIntel-6-6A-6"},
+    [ICE_LAKE] = {.cpu_id = "GenuineIntel-6-6A-6", .n_fractions = 4},
+    [ICE_LAKE_GUEST] = {.cpu_id = "GenuineIntel-6-6A-6"},
+    [TIGER_LAKE] = {.cpu_id = "GenuineIntel-6-8C-1", .n_fractions = 4},
+    [TREMONT] = {.cpu_id = "GenuineIntel-6-96-1"},
     [OLD_KERNEL] = {.no_offcore_rsp = true},
     [GUEST] = {.no_pmu = true},
     [UNLISTED] = {.cpu_id = "GenuineIntel-6-5E-3"},
@@ -67,6 +73,8 @@ static void open_place(Where where) {
         scratch_write(root, "event=0xcd,umask=0x1,ldlat=3", PMUS "/cpu/events/mem-loads");
         scratch_write(root, "event=1", PMUS "/msr/events/shared");
         scratch_write(root, "1", PMUS "/msr/events/shared.per-pkg");
+    } else if (where == TREMONT) {
+        scratch_write(root, "event=0xc2,umask=0x0", PMUS "/cpu/events/topdown-retiring");
     } else if (where == APPLE) {
         scratch_write(root, "8", PMUS "/apple_icestorm_pmu/type");
         scratch_write(root, "0", PMUS "/apple_icestorm_pmu/cpus");
@@ -122,6 +130,11 @@ static const struct EncodingCase {
     {"cpu/r0x1a8/H", HASWELL, .encoding = RAW(0x1a8, .exclude_guest = true)},
     {"r5301a8:G", HASWELL, .encoding = RAW(0x1a8, .exclude_host = true)},
     {"B7.01.MSR_RSP0=0x10001:u", HASWELL, .encoding = RAW(0x1b7, 0x10001, USER_ONLY)},
+    {"slots", ICE_LAKE, .encoding = RAW(0x400)},
+    {"TOPDOWN.SLOTS", ICE_LAKE, .encoding = RAW(0x400)},
+    {"cpu/topdown-be-bound/u", ICE_LAKE, .encoding = RAW(0x8300, USER_ONLY)},
+    {"perf_metrics.Bad_Speculation", TIGER_LAKE, .encoding = RAW(0x8100)},
+    {"topdown-retiring", TREMONT, .encoding = RAW(0xc2)},
     {"cycles", HASWELL, .encoding = RAW(0x3c)},
     {"cpu/cycles,cmask=1/", UNLISTED, .encoding = RAW(0x100003c)},
     {"CPU-CYCLES:uk", ZEN, .encoding = RAW(0x76, .exclude_hv = true)},
@@ -216,7 +229,14 @@ static const struct TroubleCase {
     {"r10000000124", UNLISTED, STATUS_UNSUPPORTED, "bits 0x10000000000 of config"},
     {"cpu/event=0x24,config2=1/", HASWELL, STATUS_UNSUPPORTED, "of config2"},
     {"imc/config=0x100000304/", HASWELL, STATUS_UNSUPPORTED, "would drop"},
-    {"cpu/event=0,umask=0x80/", ICE_LAKE, STATUS_UNSUPPORTED, "top-down"},
+    {"cpu/event=0,umask=0x80/", ICE_LAKE_GUEST, STATUS_UNSUPPORTED, "no events/topdown-retiring"},
+    {"topdown-fe-bound", ICE_LAKE_GUEST, STATUS_UNSUPPORTED, "no events/topdown-fe-bound"},
+    {"slots", ICE_LAKE_GUEST, STATUS_UNSUPPORTED, "no events/slots"},
+    {"PERF_METRICS.MEMORY_BOUND", ICE_LAKE, STATUS_UNSUPPORTED, "does not have"},
+    {"r8400", TIGER_LAKE, STATUS_UNSUPPORTED, "does not have"},
+    {"rff00", ICE_LAKE, STATUS_UNSUPPORTED, "does not have"},
+    {"PERF_METRICS.RETIRING", TREMONT, STATUS_UNSUPPORTED, "does not have"},
+    {"cpu/topdown-retiring,cmask=1/", ICE_LAKE, STATUS_UNSUPPORTED, "no filter"},
     {"cpu/LLC-loads,cmask=1/", HASWELL, STATUS_UNSUPPORTED, "ignores terms"},
     {"L2D_CACHE_REFILL", ARM, STATUS_UNSUPPORTED, "would count zero"},
     {"r4005", ARM, STATUS_UNSUPPORTED, "would count zero"},
@@ -254,6 +274,8 @@ static const struct ConstraintCase {
     {"instructions", UNLISTED, 0xff, FIXED_INSTRUCTIONS, 0},
     {"ref-cycles", HASWELL, 0, FIXED_REFERENCE_CYCLES, 0},
     {"ref-cycles", UNLISTED, 0, FIXED_REFERENCE_CYCLES, 0},
+    {"topdown-retiring", ICE_LAKE, 0, FIXED_SLOTS, 0},
+    {"topdown-retiring", TREMONT, 0xff, 0, 0},
     {"L1-dcache-loads", ICE_LAKE, 0xf, 0, 0},
     {"branch-loads", ICE_LAKE, 0xff, 0, 0},
     {"node-load-misses", ICE_LAKE, 0xf, 0, 3},

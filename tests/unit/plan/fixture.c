@@ -153,7 +153,7 @@ static void check_group(const Fixture *fixture, size_t index) {
     const Group *group = &plan->groups[index];
     const Member *members = &plan->members[group->first_member];
     assert_true(group->n_members > 0);
-    for (size_t i = 1; i < group->n_members; i++)
+    for (size_t i = 1 + (members[0].encoding.config == SIM_SLOTS); i < group->n_members; i++)
         assert_true(rank_in_group(&fixture->events[members[i - 1].event]) <=
                     rank_in_group(&fixture->events[members[i].event]));
 
@@ -174,9 +174,12 @@ static void check_assignment(const Fixture *fixture, const Slot *slot,
                 1);
     assert_true(assignment->fixed ? 1U << assignment->counter != FIXED_CYCLES
                                   : assignment->counter < plan->limits.n_general);
+    bool is_fraction = constraint->needs_slots && !member->is_implied;
     for (const CounterAssignment *other = slot->assignments; other < assignment; other++) {
-        assert_false(other->fixed == assignment->fixed && other->counter == assignment->counter);
-        assert_false(counts_alike(fixture, member, plan->members[other->member].event));
+        const Member *rival = &plan->members[other->member];
+        assert_true(is_fraction || other->fixed != assignment->fixed ||
+                    other->counter != assignment->counter);
+        assert_true(rival->is_implied || !counts_alike(fixture, member, rival->event));
     }
 
     assert_int_equal(assignment->offcore_msr >= 0, constraint->offcore_msrs != 0);

@@ -8,8 +8,8 @@
 
 static const struct Machine {
     const char *name;
-    uint64_t values[6];     /* Offcore ones; some fit only one MSR. */
-    uint64_t special[8][2]; /* Events with constraints, and their config1. */
+    uint64_t values[6];      /* Offcore ones; some fit only one MSR. */
+    uint64_t special[12][2]; /* Events with constraints, and their config1. */
 } machines[] = {
     {"westmere-ep",
      {0x101, 0x201, 0x401, 0x801, 0x1001, 0x2001},
@@ -23,10 +23,31 @@ static const struct Machine {
      {{0x300}}},
     {"icelake-sp",
      {0x10001, 0x10002, 0x10004, 0x73c000001, 0x730000001, 0x1030000001},
-     {{0x160}, {0x1b0}, {0x1d1}, {0x2d1}, {0x124}, {0x400}, {0x1c6, 0x11}, {0x1c6, 0x12}}},
+     {{0x160},
+      {0x1b0},
+      {0x1d1},
+      {0x2d1},
+      {0x124},
+      {0x400},
+      {0x1c6, 0x11},
+      {0x1c6, 0x12},
+      {0x8000},
+      {0x8100},
+      {0x8300}}},
     {"alderlake",
      {0x10001, 0x10002, 0x10004, 0x184000001, 0x184000002, 0x184000004},
-     {{0x120}, {0x121}, {0x1d1}, {0x4a4}, {0x8a4}, {0x2cd}, {0x1cd, 4}, {0x1cd, 8}}},
+     {{0x120},
+      {0x121},
+      {0x1d1},
+      {0x4a4},
+      {0x8a4},
+      {0x2cd},
+      {0x1cd, 4},
+      {0x1cd, 8},
+      {0x400},
+      {0x8000},
+      {0x8400},
+      {0x8700}}},
     {"alderlake-atom", {0x10001, 0x10002, 0x10004, 0x784000001, 0x784000002, 0x10400}, {{0x300}}},
     {"diamondrapids",
      {0x400000001, 0x400000002, 0x800000001, 0x800000002, 0x1000000001, 0x4000000000000001},
@@ -42,7 +63,8 @@ static const struct Machine {
 };
 
 static size_t add_random_event(Fixture *f, const struct Machine *machine, Random *random) {
-    const uint64_t *special = machine->special[random_below(random, ARRAY_SIZE(machine->special))];
+    size_t n_special = machine->special[8][0] ? ARRAY_SIZE(machine->special) : 8;
+    const uint64_t *special = machine->special[random_below(random, n_special)];
     uint64_t value = machine->values[random_below(random, ARRAY_SIZE(machine->values))];
     uint64_t kind = random_below(random, 12);
     size_t event;
