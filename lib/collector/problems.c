@@ -253,8 +253,8 @@ static void add_workload_problems(Problems *problems, const Setup *setup) {
                  : "huge pages are in use, but no tracked cgroup tells of them, so the expected "
                    "remote share of their users is wrong");
     DESCRIBE(problem->remedy,
-             "write +%s to cgroup.subtree_control in the cgroups' parents, or set "
-             "cgroups.placement to false",
+             "write +%s to cgroup.subtree_control in the cgroups' parents (if that controller is "
+             "in cgroup v1, it needs the same paths there), or set cgroups.placement to false",
              gap == GAP_ALL_PAGES ? "memory" : "hugetlb");
 }
 

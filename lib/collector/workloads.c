@@ -44,7 +44,7 @@ int workloads_new(Context *context, const HostPlan *plan, Registry *registry, Wo
         .root = context->host->root,
         .nodes = &context->host->nodes,
         .period_ns = MIN(MAX(settings->window_ns / 2, NS_PER_S), LONGEST_READ_PERIOD_NS),
-        .reads_at_once = context->run_ns > 0,
+        .works_at_once = context->run_ns > 0,
         .has_thread = context->has_threads,
     };
     CLEANUP(workloads_free) Workloads *workloads = calloc(1, sizeof(*workloads));
@@ -76,12 +76,19 @@ int workloads_start(Workloads *workloads, const Workloads *old) {
     return inventory_start(workloads->inventory, old ? old->inventory : NULL, workloads->step_ns);
 }
 
+/* Until the first scan has ended, counts may go to no cgroup. So that one takes every gap. */
+static uint64_t scan_pause_ns(const Registry *registry, bool has_gap) {
+    if (registry->n_scans == 1 && registry->phase != SCAN_RESTING)
+        return has_gap ? 0 : SCAN_PAUSE_NS;
+    return has_gap ? SCAN_PAUSE_NS : LONGEST_WAIT_NS;
+}
+
 uint64_t workloads_step(Workloads *workloads, uint64_t samplers_due_ns) {
     Context *context = workloads->context;
     uint64_t now_ns = workloads->step_ns = context_now_ns(context);
     uint64_t waited_ns = now_ns - workloads->scan_step_ns;
     bool has_gap = samplers_due_ns >= now_ns + SCAN_STEP_NS;
-    if (waited_ns >= (has_gap ? SCAN_PAUSE_NS : LONGEST_WAIT_NS)) {
+    if (waited_ns >= scan_pause_ns(workloads->registry, has_gap)) {
         workloads->is_scanning = registry_step(workloads->registry, now_ns);
         workloads->scan_step_ns = now_ns;
     }
@@ -97,7 +104,10 @@ uint64_t workloads_step(Workloads *workloads, uint64_t samplers_due_ns) {
     workloads->n_changes = n_changes;
     if (!(workloads->is_scanning || is_reading) || samplers_due_ns == UINT64_MAX)
         return samplers_due_ns;
-    return MIN(samplers_due_ns, now_ns + (workloads->is_scanning ? SCAN_PAUSE_NS : BATCH_POLL_NS));
+    if (!workloads->is_scanning)
+        return MIN(samplers_due_ns, now_ns + BATCH_POLL_NS);
+    return has_gap ? MIN(samplers_due_ns, now_ns + scan_pause_ns(workloads->registry, true))
+                   : samplers_due_ns;
 }
 
 PageGap workloads_find_gap(const Workloads *workloads) {

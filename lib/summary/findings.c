@@ -116,12 +116,17 @@ static void write_remedy(Finding *finding, Manager manager, const Placement *it)
             bindings[manager]);
         return;
     }
-    if (it->verdict == VERDICT_NODE_FULL)
-        TEXT_APPEND(finding->remedy, "Make room on node %d: %s. Or run it where its pages are.",
-                    it->cpu_node,
-                    it->cache_fills_node
-                        ? "limit the memory of the workloads that fill the page cache"
-                        : "move another workload off it, or give it more memory");
+    if (it->cache_fills_node)
+        TEXT_APPEND(finding->remedy,
+                    "Move its pages now with `migratepages PID all %d`, for which the kernel drops "
+                    "cached files. "
+                    "Limit the memory of the workloads that fill the page cache.",
+                    it->cpu_node);
+    else if (it->verdict == VERDICT_NODE_FULL)
+        TEXT_APPEND(finding->remedy,
+                    "Make room on node %d: move another workload off it, or give it more memory. "
+                    "Or run it where its pages are.",
+                    it->cpu_node);
     else if (it->page_node >= 0 && it->page_node != it->cpu_node)
         TEXT_APPEND(finding->remedy, "Move its pages now with `migratepages PID %d %d`.",
                     it->page_node, it->cpu_node);

@@ -48,7 +48,8 @@ struct Inventory {
     Batch batch;
     pthread_t thread;
     bool is_reading;
-    size_t cursors[2]; /* Where the next batch begins, among the idle and the busy paths. */
+    atomic_bool one_has_left; /* Of the thread and the owner, the second to leave frees all. */
+    size_t cursors[2];        /* Where the next batch begins, among the idle and the busy paths. */
     uint64_t batch_ns, batch_due_ns, nodes_due_ns, links_due_ns;
     Arena arena;
 };
@@ -60,10 +61,12 @@ int inventory_new(Registry *registry, const InventoryOptions *options, Inventory
     MemoryFiles *files = &inventory->files;
     inventory->registry = registry;
     inventory->options = *options;
-    files->root = options->root;
-    if (registry->config->placement &&
-        memory_files_find(options->root, options->nodes, &registry->hierarchy, &inventory->arena,
-                          files) < 0)
+    /* The thread may outlast the owners of these two. */
+    files->root = arena_strdup(&inventory->arena, options->root);
+    const char *mount = arena_strdup(&inventory->arena, registry->hierarchy.mount);
+    if (!files->root || !mount ||
+        (registry->config->placement &&
+         memory_files_find(files->root, options->nodes, mount, &inventory->arena, files) < 0))
         return -ENOMEM;
     inventory->nodes = ARENA_NEW(&inventory->arena, NodeMemory, 2 * files->n_nodes);
     if (!inventory->nodes)
@@ -77,19 +80,24 @@ int inventory_new(Registry *registry, const InventoryOptions *options, Inventory
     return 0;
 }
 
-Inventory *inventory_free(Inventory *inventory) {
-    if (!inventory)
-        return NULL;
+static void destroy(Inventory *inventory) {
     Batch *batch = &inventory->batch;
-    batch->is_cancelled = true;
-    if (inventory->is_reading)
-        pthread_join(inventory->thread, NULL);
     buffer_done(&batch->paths);
     free(batch->requests);
     free(batch->pages);
     free(batch->identities);
     arena_done(&inventory->arena);
     free(inventory);
+}
+
+Inventory *inventory_free(Inventory *inventory) {
+    if (!inventory)
+        return NULL;
+    inventory->batch.is_cancelled = true;
+    if (inventory->is_reading)
+        pthread_detach(inventory->thread);
+    if (!inventory->is_reading || atomic_exchange(&inventory->one_has_left, true))
+        destroy(inventory);
     return NULL;
 }
 
@@ -141,16 +149,17 @@ static void take_over(Inventory *inventory, const Inventory *old) {
 }
 
 int inventory_start(Inventory *inventory, const Inventory *old, uint64_t now_ns) {
-    if (registry_scan(inventory->registry, now_ns) < 0 || add_workloads(inventory, now_ns) < 0)
+    Registry *registry = inventory->registry;
+    int r = inventory->options.works_at_once ? registry_scan(registry, now_ns)
+                                             : registry_start(registry, now_ns);
+    if (r < 0 || add_workloads(inventory, now_ns) < 0)
         return -ENOMEM;
     if (old)
         take_over(inventory, old);
     return 0;
 }
 
-/* All that the thread does. */
-static void *read_batch(void *userdata) {
-    Batch *batch = userdata;
+static void read_batch(Batch *batch) {
     const MemoryFiles *files = batch->files;
     uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (batch->n_names > 0)
@@ -163,6 +172,13 @@ static void *read_batch(void *userdata) {
             memory_read_cgroup(files, batch->paths.data + it->path_offset,
                                &batch->pages[it->index * files->n_nodes]);
     batch->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+}
+
+static void *run_thread(void *userdata) {
+    Inventory *inventory = userdata;
+    read_batch(&inventory->batch);
+    if (atomic_exchange(&inventory->one_has_left, true))
+        destroy(inventory);
     return NULL;
 }
 
@@ -184,7 +200,7 @@ static void request_pages(Inventory *inventory, bool are_busy, uint64_t now_ns) 
     Batch *batch = &inventory->batch;
     size_t n_nodes = inventory->files.n_nodes, n_tracked = registry->n_tracked;
     size_t share = howmany(n_tracked * NS_PER_S, options->period_ns);
-    size_t most = options->reads_at_once ? n_tracked : MAX(share, SMALLEST_BATCH);
+    size_t most = options->works_at_once ? n_tracked : MAX(share, SMALLEST_BATCH);
     size_t *cursor = &inventory->cursors[are_busy];
     for (size_t i = 0; i < n_tracked && batch->n_reads < most; i++) {
         const Tracked *tracked = registry->tracked[(*cursor)++ % n_tracked];
@@ -260,8 +276,9 @@ static void begin_batch(Inventory *inventory, uint64_t now_ns) {
         inventory->nodes_due_ns = now_ns + inventory->options.period_ns - EARLY_NS;
     if (batch->n_requests == 0 && !batch->wants_nodes)
         return;
+    inventory->one_has_left = false;
     inventory->is_reading = inventory->options.has_thread &&
-                            pthread_create(&inventory->thread, NULL, read_batch, batch) == 0;
+                            pthread_create(&inventory->thread, NULL, run_thread, inventory) == 0;
     if (!inventory->is_reading) {
         read_batch(batch);
         take_results(inventory, now_ns);

@@ -17,10 +17,10 @@ typedef struct Workload {
 } Workload;
 
 typedef struct InventoryOptions {
-    const char *root;    /* Stands before /sys, /proc and /var. Borrowed. */
+    const char *root;    /* Stands before /sys, /proc and /var. */
     const CpuSet *nodes; /* The numbers of the NUMA nodes. Only inventory_new() looks at them. */
     uint64_t period_ns;  /* Between two reads of a cgroup's pages, as long as reads are cheap. */
-    bool reads_at_once;  /* A short run cannot spread its reads. */
+    bool works_at_once;  /* A short run cannot spread its first scan and its reads. */
     bool has_thread;     /* Else a step reads its batch itself, as a simulated clock needs. */
 } InventoryOptions;
 
@@ -35,12 +35,12 @@ typedef struct Inventory Inventory;
 
 /* Borrows @registry. Returns 0 or -ENOMEM. */
 int inventory_new(Registry *registry, const InventoryOptions *options, Inventory **ret);
-/* Waits for the read that is under way. */
+/* A read that is under way ends in the background. */
 Inventory *inventory_free(Inventory *inventory);
 DEFINE_CLEANUP(Inventory, inventory_free);
 
-/* Scans all cgroups, and takes what @old, which may be NULL, knows of them. Returns 0 or -ENOMEM.
- */
+/* Begins the first scan, and takes what @old, which may be NULL, knows of the tracked cgroups.
+ * Returns 0 or -ENOMEM. */
 int inventory_start(Inventory *inventory, const Inventory *old, uint64_t now_ns);
 
 /* Gives each tracked path its Workload, unless memory runs out. Takes the results of a batch that

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <mntent.h>
 #include <stdio.h>
@@ -16,16 +17,16 @@
 #define KIB 1024.0
 
 /* Returns NULL if memory runs out. */
-static const char *find_mount(const char *root, const char *controller, const Hierarchy *hierarchy,
+static const char *find_mount(const char *root, const char *controller, const char *unified,
                               Arena *arena) {
     char line[2 * PATH_MAX];
     snprintf(line, sizeof(line), "%s/proc/self/mounts", root);
     FILE *mounts = setmntent(line, "re");
     if (!mounts)
-        return errno == ENOMEM ? NULL : hierarchy->mount;
+        return errno == ENOMEM ? NULL : unified;
 
     /* Of several, the one beside the cgroup2 mount shows the same part of the tree. */
-    const char *found = hierarchy->mount;
+    const char *found = unified;
     size_t most_shared = 0;
     struct mntent entry;
     while (found && getmntent_r(mounts, &entry, line, sizeof(line))) {
@@ -33,7 +34,7 @@ static const char *find_mount(const char *root, const char *controller, const Hi
             continue;
         const char *mount = arena_printf(arena, "%s%s", root, entry.mnt_dir);
         size_t n_shared = 0;
-        while (mount && mount[n_shared] && mount[n_shared] == hierarchy->mount[n_shared])
+        while (mount && mount[n_shared] && mount[n_shared] == unified[n_shared])
             n_shared++;
         if (!mount || n_shared >= most_shared) {
             found = mount;
@@ -84,12 +85,12 @@ static int find_nodes(MemoryFiles *files, const CpuSet *numbers, Arena *arena) {
     return 0;
 }
 
-int memory_files_find(const char *root, const CpuSet *nodes, const Hierarchy *hierarchy,
-                      Arena *arena, MemoryFiles *ret) {
+int memory_files_find(const char *root, const CpuSet *nodes, const char *unified, Arena *arena,
+                      MemoryFiles *ret) {
     *ret = (MemoryFiles){
         .root = root,
-        .memory_mount = find_mount(root, "memory", hierarchy, arena),
-        .hugetlb_mount = find_mount(root, "hugetlb", hierarchy, arena),
+        .memory_mount = find_mount(root, "memory", unified, arena),
+        .hugetlb_mount = find_mount(root, "hugetlb", unified, arena),
     };
     if (!ret->memory_mount || !ret->hugetlb_mount || find_huge_sizes(ret) < 0)
         return -ENOMEM;

@@ -5,7 +5,6 @@
 #include "base/arena.h"
 #include "base/cpu_set.h"
 #include "base/workload.h"
-#include "workload/hierarchy.h"
 
 #define MAX_HUGE_PAGE_SIZES 8
 
@@ -19,9 +18,9 @@ typedef struct MemoryFiles {
     uint64_t huge_sizes_kib[MAX_HUGE_PAGE_SIZES];
 } MemoryFiles;
 
-/* Looks below @root. Borrows that and @hierarchy. Returns 0 or -ENOMEM. */
-int memory_files_find(const char *root, const CpuSet *nodes, const Hierarchy *hierarchy,
-                      Arena *arena, MemoryFiles *ret);
+/* Looks below @root. Borrows that and @unified, the cgroup2 mount. Returns 0 or -ENOMEM. */
+int memory_files_find(const char *root, const CpuSet *nodes, const char *unified, Arena *arena,
+                      MemoryFiles *ret);
 
 /* Both fill one element for each node, with NaN for what cannot be read, and allocate nothing. A
  * cgroup's pages include those of its children. */

@@ -412,6 +412,13 @@ int registry_scan(Registry *registry, uint64_t now_ns) {
     return registry->lacks_memory ? -ENOMEM : r;
 }
 
+int registry_start(Registry *registry, uint64_t now_ns) {
+    begin_scan(registry, now_ns);
+    walk_on(registry, now_ns);
+    int r = registry->phase == SCAN_FORGETTING ? advance(registry, now_ns) : 0;
+    return registry->lacks_memory ? -ENOMEM : r;
+}
+
 bool registry_is_blind(const Registry *registry) {
     return !registry->hierarchy.is_whole && registry->n_cgroups == 1 && registry->n_tracked == 0;
 }

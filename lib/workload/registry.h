@@ -82,10 +82,12 @@ void registry_credit(Registry *registry, uint64_t id, double cpu_seconds, double
 double tracked_load(const Tracked *tracked, uint64_t now_ns);
 double tracked_remote_load(const Tracked *tracked, uint64_t now_ns);
 
-/* Both may free Tracked values. The first takes a step of a scan if one is due, and returns whether
- * more steps follow. The second does a whole scan at once, and returns 0 or -ENOMEM. */
+/* These may free Tracked values. The first takes a step of a scan if one is due, and returns
+ * whether more steps follow. The second does a whole scan at once. The third begins the first scan,
+ * and ends it too if all cgroups fit into one step. Those two return 0 or -ENOMEM. */
 bool registry_step(Registry *registry, uint64_t now_ns);
 int registry_scan(Registry *registry, uint64_t now_ns);
+int registry_start(Registry *registry, uint64_t now_ns);
 
 /* Whether the mount shows only the cgroup of this process's container, and that is not selected. */
 bool registry_is_blind(const Registry *registry);

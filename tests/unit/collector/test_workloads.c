@@ -5,6 +5,7 @@
 #include "support/scratch.h"
 #include "support/services.h"
 #include "support/suite.h"
+#include "workload/registry.h"
 
 #define GB 1e9
 #define UNMEASURED NAN, NAN, NAN
@@ -145,6 +146,13 @@ static void test_huge_pages_count_and_need_room_of_their_own(UNUSED void **state
     Placement placement = judge(&verdicts[0], 20);
     assert_near(placement.expected_remote_ratio, 21.0 / 40, 1e-9);
     assert_int_equal(placement.verdict, VERDICT_NODE_FULL);
+
+    /* The pool has taken nearly all of node 1, and is free. */
+    const NodeMemory nodes[] = {{0, 100 * GB, 50 * GB, 0, 0, 0, (double[]){10, 20}},
+                                {1, 100 * GB, 1 * GB, 0, 95 * GB, 95 * GB, (double[]){20, 10}}};
+    const NodePages pages[] = {{{0.1 * GB, 0, 20 * GB}}, {{0, 0, 0}}};
+    placement = placement_judge(&(PlacementInputs){2, nodes, (double[]){0, 2}, pages, UNMEASURED});
+    assert_int_equal(placement.verdict, VERDICT_MEMORY_ELSEWHERE);
 }
 
 /* The services 0 and 1 run on node 0, and 2 on node 1. All have their pages on node 1. */
@@ -183,6 +191,27 @@ static void test_a_host_without_a_pmu_has_verdicts(UNUSED void **state) {
     rig_set_paused(rig, true);
     rig_run(rig, NS_PER_S);
     assert_int_equal(workloads_of(rig)->workloads[0].placement.verdict, VERDICT_NONE);
+}
+
+static void test_the_first_scan_goes_in_steps_and_ends_before_the_first_round(UNUSED void **state) {
+    const size_t n_services = 4 * REGISTRY_STEP_CGROUPS + 3;
+    const char *config = "{\"cgroups\": {\"max\": 1000, \"placement\": false}}";
+    CLEANUP(rig_free) Rig *rig = rig_new("haswell-ep", NULL, NULL);
+    services_start(rig);
+    for (size_t i = 3; i < n_services; i++)
+        scratch_write(rig->host->root, "", "cg/%zu.service/cgroup.procs", i);
+    rig_start(rig, config);
+    for (size_t n_steps = 1; n_steps < 4; n_steps++) {
+        assert_in_range(workloads_of(rig)->n_workloads, 1, n_steps * REGISTRY_STEP_CGROUPS + 1);
+        collector_step(rig->collector);
+    }
+    for (int n_reloads = 0; n_reloads < 2; n_reloads++) {
+        rig_run_rounds(rig, 1);
+        assert_int_equal(workloads_of(rig)->n_workloads, n_services);
+        assert_near(collector_snapshot(rig->collector)->cgroups->coverage, 1, 0);
+        rig_start(rig, config);
+        assert_int_equal(workloads_of(rig)->n_workloads, n_services);
+    }
 }
 
 static void test_the_page_says_it_and_names_stay_text(UNUSED void **state) {
@@ -237,6 +266,7 @@ int main(void) {
     ADD_ROWS(&suite, verdicts, test_a_placement_gets_its_verdict);
     ADD_TEST(&suite, test_huge_pages_count_and_need_room_of_their_own);
     ADD_TEST(&suite, test_a_host_without_a_pmu_has_verdicts);
+    ADD_TEST(&suite, test_the_first_scan_goes_in_steps_and_ends_before_the_first_round);
     ADD_TEST(&suite, test_the_page_says_it_and_names_stay_text);
     ADD_TEST(&suite, test_the_config_chooses_what_is_split);
     ADD_TEST(&suite, test_what_cannot_be_seen_is_said);

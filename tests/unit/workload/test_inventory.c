@@ -42,6 +42,8 @@ static void start(Fixture *fixture, bool has_thread) {
                                 .has_thread = has_thread};
     assert_int_equal(inventory_new(&fixture->registry, &options, &fixture->inventory), 0);
     assert_int_equal(inventory_start(fixture->inventory, NULL, NS_PER_S), 0);
+    while (registry_step(&fixture->registry, NS_PER_S))
+        continue;
     inventory_step(fixture->inventory, NS_PER_S);
 }
 
@@ -138,15 +140,38 @@ static void test_reads_are_spread_and_the_busy_come_first(UNUSED void **state) {
     assert_true(workload_at(fixture, "/139.service")->read_ns == 0);
 }
 
-/* A FIFO stands in for a file on which the kernel takes its time. */
-static void test_a_slow_read_holds_up_no_step(UNUSED void **state) {
-    CLEANUP(fixture_free) Fixture *fixture = fixture_new();
+/* A FIFO stands in for a file on which the kernel takes its time. Returns its other end. */
+static int start_slow_read(Fixture *fixture) {
     char path[PATH_MAX];
     scratch_write(fixture->root, "", "cg/unified/a.service/cgroup.procs");
     snprintf(path, sizeof(path), "%s/cg/unified/a.service/memory.numa_stat", fixture->root);
     assert_int_equal(mkfifo(path, 0600), 0);
     start(fixture, true);
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    return open(path, O_WRONLY | O_CLOEXEC);
+}
+
+static size_t count_threads(void) {
+    struct stat status;
+    assert_int_equal(stat("/proc/self/task", &status), 0);
+    return status.st_nlink - 2;
+}
+
+static void test_a_slow_read_holds_up_no_reload(UNUSED void **state) {
+    Fixture *fixture = fixture_new();
+    int fd = start_slow_read(fixture);
+    size_t n_threads = count_threads();
+    fixture_free(fixture);
+    assert_int_equal(count_threads(), n_threads);
+
+    close(fd);
+    for (int i = 0; i < 6000 && count_threads() == n_threads; i++)
+        usleep(10000);
+    assert_int_equal(count_threads(), n_threads - 1);
+}
+
+static void test_a_slow_read_holds_up_no_step(UNUSED void **state) {
+    CLEANUP(fixture_free) Fixture *fixture = fixture_new();
+    int fd = start_slow_read(fixture);
     inventory_step(fixture->inventory, 100 * NS_PER_S);
     assert_int_equal(inventory_state(fixture->inventory)->n_reads, 0);
 
@@ -209,6 +234,7 @@ int main(void) {
     ADD_ROWS(&suite, pages_cases, test_pages_are_read);
     ADD_TEST(&suite, test_nodes_are_read);
     ADD_TEST(&suite, test_reads_are_spread_and_the_busy_come_first);
+    ADD_TEST(&suite, test_a_slow_read_holds_up_no_reload);
     ADD_TEST(&suite, test_a_slow_read_holds_up_no_step);
     ADD_ROWS(&suite, pods, test_a_pod_is_named_by_a_late_link_and_stays_so);
     return suite_run(&suite);
