@@ -22,6 +22,7 @@ typedef struct DomainObserver {
     Observer observer;
     CgroupTotals *cgroups;
     size_t domain, n_cpus;
+    uint64_t ended_ns; /* When all CPUs had ended the last round. */
     Coverage coverage;
 } DomainObserver;
 
@@ -92,6 +93,9 @@ static bool settle(Observer *base, size_t place, const RoundCounts *ended, uint6
     if (!ended)
         return true;
 
+    if (place == 0)
+        observer->ended_ns = now_ns;
+    now_ns = observer->ended_ns;
     const DomainPlan *planned = &cgroups->plan->domains[observer->domain];
     size_t remote = remote_reads_find_metric(&cgroups->plan->cgroup_series);
     Tally *tally = method->ended_round(base->cpus[place]);

@@ -243,13 +243,21 @@ static bool awaits_scan(const Registry *registry, const KnownCgroup *known) {
     return !known->owner && registry->n_finished_scans < known->awaited_scan;
 }
 
+/* A container hears of no new cgroup, and only a scan shows that one is outside it. */
+static bool may_scan_early(const Registry *registry, uint64_t now_ns) {
+    return !registry->hierarchy.is_whole && registry->phase != SCAN_WALKING &&
+           now_ns > registry->scan_ns && registry->n_visited < REGISTRY_STEP_CGROUPS;
+}
+
 bool registry_find(Registry *registry, uint64_t id, uint64_t now_ns, Tracked **ret) {
     KnownCgroup *known = find_known(registry, id) ?: add_known(registry, id);
     if (!known)
         return false;
+    if (!registry->hierarchy.is_whole && registry->n_scans > 0 && now_ns <= registry->scan_ns)
+        known->awaited_scan = MIN(known->awaited_scan, registry->n_scans);
     if (awaits_scan(registry, known)) {
         registry->wants_scan = true;
-        if (scan_is_due(registry, now_ns)) {
+        if (scan_is_due(registry, now_ns) || may_scan_early(registry, now_ns)) {
             begin_scan(registry, now_ns);
             walk_on(registry, now_ns);
         }

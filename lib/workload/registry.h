@@ -73,7 +73,8 @@ Tracked *registry_get(const Registry *registry, const char *path);
 void registry_announce(Registry *registry, uint64_t id, const char *path, uint64_t now_ns);
 
 /* Returns whether the cgroup is known. If so *ret is what it counts for, or NULL for the rest. An
- * unknown one starts a scan, as often as that stays cheap, and takes its first step. */
+ * unknown one starts a scan, as often as that stays cheap, and takes its first step. Give all
+ * cgroups of a round the same @now_ns, so that one scan answers for them all. */
 bool registry_find(Registry *registry, uint64_t id, uint64_t now_ns, Tracked **ret);
 /* Notes what the cgroup has done. This decides which paths are the busiest, and the largest in
  * "other". */

@@ -146,7 +146,9 @@ def test_json_keys_of_a_check_that_is_tried(prefix_for, plain_binary, config_fil
     missing = {"event": "NO.SUCH", "optional": True}
     config = {"events": [missing], "metrics": ["memory_bandwidth"], "cgroups": {}}
     command = (plain_binary, "check", "--format=json", "--config.file", config_file(config))
-    report = json.loads(run(*prefix_for("sapphire-rapids"), *command, status=None).stdout)
+    # CPU time needs no event, so it takes a missing mount for the cgroups to fail.
+    unmount = ("sh", "-ec", 'umount -a -l -t cgroup2; exec "$@"', "sh")
+    report = json.loads(run(*prefix_for("sapphire-rapids"), *unmount, *command, status=1).stdout)
     release("json-keys-tried").require(set(json_keys(report, "check")))
 
 

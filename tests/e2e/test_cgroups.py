@@ -23,6 +23,7 @@ pytestmark = pytest.mark.xdist_group("context-switches")
 
 CPU = max(os.sched_getaffinity(0))
 EVENTS, CPU_SECONDS = "pmu_cgroup_events_total", "pmu_cgroup_cpu_seconds_total"
+MAP_FULL = "pmu_exporter_cgroup_map_full_total"
 CONFIG = {
     "events": ["page-faults", "minor-faults"],
     "metrics": [{"name": "minor_ratio", "expr": "{minor-faults} / {page-faults}"}],
@@ -350,7 +351,8 @@ def test_no_rate_of_switches_loses_counts(services, start, tmp_path, partner):
     pages = {"api.service": turns, "cache.service": 0, "batch.service": 20_000}
     pages[partner.partition("/")[0]] += turns // 4
     pages = {name: count for name, count in pages.items() if count}
-    assert status_of(assert_work_is_credited(daemon, services, work, pages)) == "ok"
+    scrape = assert_work_is_credited(daemon, services, work, pages)
+    assert status_of(scrape) == "ok", scrape.by("map", MAP_FULL)
 
 
 def stolen_seconds():
@@ -440,18 +442,17 @@ def test_an_excluded_cpu_counts_nothing_but_may_make_cgroups(services, start):
 
 @only("bpf")
 def test_full_maps_show_and_lose_nothing_of_the_host(services, start):
-    full = "pmu_exporter_cgroup_map_full_total"
     tourist = services.worker("shell")
     daemon = start(services.config())
-    assert daemon.scrape().by("map", full) == {"counts": 0, "names": 0}
+    assert daemon.scrape().by("map", MAP_FULL) == {"counts": 0, "names": 0}
     with stopped(daemon):
         for number in range(1100):
             services.make(f"many/{number:0150}")
         tourist.start("tour", services.folder / "many").wait()
         tourist.start("touch", 50_000).wait()
     scrape = daemon.next_round()
-    assert min(scrape.by("map", full).values()) > 50
-    assert status_of(scrape) == "partial" and full in daemon.log
+    assert min(scrape.by("map", MAP_FULL).values()) > 50
+    assert status_of(scrape) == "partial" and MAP_FULL in daemon.log
     assert_adds_up(scrape)
 
 

@@ -60,8 +60,20 @@ def test_starts_counts_and_stops_cleanly(system):
 def test_the_units_are_valid_and_hardened(system):
     system.run(f"rm -rf /etc/systemd/system/{SERVICE}.d; systemctl daemon-reload")
     assert system.run(f"systemd-analyze verify --man=no {SERVICE} pmu_exporter.socket") == ""
-    report = system.run(f"systemd-analyze security {SERVICE}")
-    assert float(re.search(r"Overall exposure level.*: (\S+)", report)[1]) <= 1.6, report
+
+    def exposure():
+        report = system.run(f"systemd-analyze security {SERVICE}")
+        score = float(re.search(r"Overall exposure level.*: (\S+)", report)[1])
+        return score, set(re.findall(r"^[✗-] (\S+)", report, re.M))
+
+    score, allowed = exposure()
+    enable_drop_in(system, "no-bpf")
+    score_without_bpf, allowed_without_bpf = exposure()
+    assert score_without_bpf <= 1.5 and score <= 1.6
+    for_bpf = {"CapabilityBoundingSet=~CAP_BPF", "SystemCallFilter=~@privileged"}
+    assert allowed - allowed_without_bpf == for_bpf
+    privileged = system.run("systemd-analyze syscall-filter @privileged").split()
+    assert not set(system.show("SystemCallFilter").split()) & set(privileged)
 
 
 def test_the_drop_in_adds_one_capability(system):

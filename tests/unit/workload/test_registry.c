@@ -255,6 +255,24 @@ static void test_a_container_takes_no_path_from_the_kernel(UNUSED void **state) 
     registry_done(&registry);
 }
 
+static void test_a_container_places_all_new_cgroups_of_a_round_with_one_scan(UNUSED void **state) {
+    CLEANUP(scratch_free) char *mount = scratch_new();
+    Registry registry = registry_at(mount);
+    registry.hierarchy.is_whole = false;
+    assert_int_equal(registry_scan(&registry, NS_PER_S), 0);
+    for (uint64_t round = 1; round <= 2; round++) {
+        uint64_t inside = make_cgroup(mount, round == 1 ? "/pods" : "/pods/new");
+        const uint64_t ids[] = {UINT64_MAX / 2 - round, inside, UINT64_MAX / 4 - round};
+        for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+            Tracked *tracked;
+            assert_true(registry_find(&registry, ids[i], NS_PER_S + round, &tracked));
+            assert_int_equal(tracked != NULL, ids[i] == inside);
+        }
+        assert_int_equal(registry.n_scans, 1 + round);
+    }
+    registry_done(&registry);
+}
+
 static int track_one(UNUSED const void *context, Error *error) {
     Registry registry = registry_at("");
     Tracked *tracked;
@@ -279,6 +297,7 @@ int main(void) {
     ADD_TEST(&suite, test_past_max_the_busiest_get_the_series);
     ADD_TEST(&suite, test_many_cgroups_are_scanned_and_forgotten_in_steps);
     ADD_TEST(&suite, test_a_container_takes_no_path_from_the_kernel);
+    ADD_TEST(&suite, test_a_container_places_all_new_cgroups_of_a_round_with_one_scan);
     ADD_TEST(&suite, test_each_allocation_may_fail);
     return suite_run(&suite);
 }
