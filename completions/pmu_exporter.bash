@@ -25,6 +25,12 @@ _pmu_exporter_events() {
         tail -n +2 | cut -f 1 | grep -Ex '[[:alnum:]_./:=,-]+'
 }
 
+_pmu_exporter_metrics() {
+    echo topdown
+    "${words[0]/#\~\//$HOME/}" metrics --format=json 2>/dev/null |
+        sed -nE 's/^\t{3}"name":\s*"([[:alnum:]_]+)".*/\1/p'
+}
+
 # Completes the value of the flag before the cursor. Fails if there is no such flag.
 _pmu_exporter_value() {
     local choices=()
@@ -35,7 +41,11 @@ _pmu_exporter_value() {
     --format)
         choices=(table json)
         [[ $command == events ]] && choices+=(tsv)
+        [[ $command == once ]] && choices+=(prometheus)
         ;;
+    --aggregate) choices=(host socket numa_node core cpu) ;;
+    -e | --event) _pmu_exporter_offer < <(_pmu_exporter_events) ;;
+    -M | --metric) _pmu_exporter_offer < <(_pmu_exporter_metrics) ;;
     --cpu | --duration | --web.listen-address) ;;
     *) return 1 ;;
     esac
@@ -53,8 +63,12 @@ _pmu_exporter() {
     for ((i = 1; i < cword; i++)); do
         case ${words[i]} in
         --help | --version) return ;;
-        --*=*) ;;
-        --*) ((i++)) ;;
+        --)
+            _command_offset $((i + 1))
+            return
+            ;;
+        --*=* | --strict) ;;
+        --* | -e | -M) ((i++)) ;;
         *) command=${command:-${words[i]}} ;;
         esac
     done
@@ -63,7 +77,7 @@ _pmu_exporter() {
     local choices=(--config.file --log.level --help --version)
     case ${command:-serve} in
     serve) choices+=(--web.listen-address) ;;
-    once) choices+=(--duration --output) ;;
+    once) choices+=(--duration --output --event --metric --aggregate --strict --format) ;;
     check) choices+=(--cpu --format) ;;
     events) choices+=(--cpu --source --format) ;;
     metrics) choices+=(--cpu --format) ;;

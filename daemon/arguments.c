@@ -20,7 +20,7 @@ static const struct {
     [FLAG_LISTEN_ADDRESS] = {"--web.listen-address", "ADDR", "default: 127.0.0.1:10422"},
     [FLAG_LOG_LEVEL] = {"--log.level", "LEVEL", "debug, info (default), warn or error"},
     [FLAG_DURATION] = {"--duration", "TIME", "how long to count; default: 5s"},
-    [FLAG_OUTPUT] = {"--output", "FILE", "write gauges for node_exporter's textfile folder"},
+    [FLAG_OUTPUT] = {"--output", "FILE", "replace FILE, as for node_exporter's textfile folder"},
     [FLAG_CPU] = {"--cpu", "ID", "another CPU, such as GenuineIntel-6-55-4"},
     [FLAG_SOURCE] = {"--source", "PATH", "a vendor's event file or folder; repeatable"},
     [FLAG_EVENT] = {"--event", "EVENT", "or -e: count this event; repeatable"},

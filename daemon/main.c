@@ -3,11 +3,15 @@
 #include "command.h"
 
 #define REPORT_FLAGS (FLAG_BIT(FLAG_CPU) | FLAG_BIT(FLAG_FORMAT))
+#define ONCE_FLAGS                                                                                 \
+    (FLAG_BIT(FLAG_DURATION) | FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_EVENT) |                      \
+     FLAG_BIT(FLAG_METRIC) | FLAG_BIT(FLAG_AGGREGATE) | FLAG_BIT(FLAG_STRICT) |                    \
+     FLAG_BIT(FLAG_FORMAT))
 
 static const Command commands[] = {
     {"serve", command_serve, FLAG_BIT(FLAG_LISTEN_ADDRESS),
      .help = "Count, and serve the metrics over HTTP. The default."},
-    {"once", command_once, FLAG_BIT(FLAG_DURATION) | FLAG_BIT(FLAG_OUTPUT),
+    {"once", command_once, ONCE_FLAGS, .takes_program = true, .has_prometheus = true,
      .help = "Count for a while, print the metrics and exit."},
     {"check", command_check, REPORT_FLAGS,
      .help = "Validate the config, show the plan and try it on this host."},

@@ -8,7 +8,9 @@ pmu_exporter - export hardware counters and memory locality to Prometheus
 
 *pmu_exporter* [*serve*] [_flag_]...
 
-*pmu_exporter* *once*|*check*|*metrics*|*verify* [_flag_]...
+*pmu_exporter once* [_flag_]... [*--* _command_ [_argument_]...]
+
+*pmu_exporter* *check*|*metrics*|*verify* [_flag_]...
 
 *pmu_exporter events* [_flag_]... [_name_|_glob_]...
 
@@ -29,8 +31,12 @@ exported as zero.
 	Run the daemon in the foreground. This is the default.
 
 *once*
-	Count for a while, print one exposition and exit. The window is the whole run, which lasts at
-	least one round.
+	Count for a while, print the result and exit. It needs no config file. The window is the whole
+	run, which lasts whole rounds, and it says so first if that is much longer than was asked. A
+	terminal shows the progress.
+
+	With *--* _command_ it counts the whole host, not the command alone, until the command ends or
+	*--duration* has passed. Unless the config sets a slice, events then take turns every 10 ms.
 
 *check*
 	Validate the config and print the plan: groups, slots, share of time, series and descriptors.
@@ -67,9 +73,22 @@ Write *--flag*=_value_ or *--flag* _value_. Flags beat the config file.
 *--duration* _time_
 	For *once*: how long to count, such as 500ms or 1m. The default is 5s.
 
+*-e*, *--event* _event_[,_event_]...
+	For *once*: count these events. It may be repeated. Together with *-M* it replaces both lists
+	of the config, whose other keys stay in force.
+
+*-M*, *--metric* _metric_[,_metric_]...|_name_=_formula_
+	For *once*: measure these built-in or vendors' metrics, or one of your own. It may be repeated.
+
+*--aggregate* *host*|*socket*|*numa_node*|*core*|*cpu*
+	For *once*: which CPUs add up to one value.
+
+*--strict*
+	For *once*: exit 1 unless every event and metric has the status *ok*.
+
 *--output* _file_
-	For *once*: replace _file_ atomically, with gauges only, for node_exporter's textfile folder.
-	A link is refused, and *-* is the same as leaving this flag out.
+	For *once*: replace _file_ atomically. In the format *prometheus* it gets gauges only, for
+	node_exporter's textfile folder. A link is refused, and *-* is the same as leaving this flag out.
 
 *--cpu* _id_
 	For *check*, *events* and *metrics*: answer for another CPU. The ID is spelled as perf spells it:
@@ -78,9 +97,9 @@ Write *--flag*=_value_ or *--flag* _value_. Flags beat the config file.
 *--source* _path_
 	For *events*: also read this vendor's file or folder. It may be repeated; later sources win.
 
-*--format* *table*|*json*|*tsv*
-	For *check*, *events*, *metrics* and *verify*. The default is *table*. Only *events* has *tsv*,
-	whose first columns are name, config and config1.
+*--format* *table*|*json*|*tsv*|*prometheus*
+	For all commands but *serve*. Only *once* has *prometheus*, which is its default; that of the
+	others is *table*. Only *events* has *tsv*, whose first columns are name, config and config1.
 
 *--help*, *--version*
 	Print the usage or the version, and exit.
@@ -110,7 +129,10 @@ Write *--flag*=_value_ or *--flag* _value_. Flags beat the config file.
 	logs a warning.
 
 *SIGTERM*, *SIGINT*
-	Stop.
+	Stop. *once* prints what it has counted so far. If it runs a command, it leaves the signal to
+	that command and waits for it.
+
+*once* ignores SIGHUP, SIGUSR1 and SIGUSR2, since they are meant for the daemon.
 
 # PRIVILEGES
 
@@ -133,6 +155,9 @@ a busy host loses.
 
 *2*
 	Bad usage or a bad config.
+
+If the command of *once* fails, the status is the command's: 126 if it cannot be run, and 127 if it
+is not found. A signal that ends the command or the run gives 128 plus its number.
 
 # ENVIRONMENT
 
@@ -159,6 +184,12 @@ See what this host can measure:
 
 ```
 sudo pmu_exporter check
+```
+
+See where a job's cycles go:
+
+```
+sudo pmu_exporter once -M topdown -e LLC-misses --format table -- ./job
 ```
 
 Find the DRAM events of Sapphire Rapids, from any machine:

@@ -8,6 +8,10 @@ daemon_sources += files(
   'listing.c',
   'metrics.c',
   'once.c',
+  'once_flags.c',
+  'once_json.c',
+  'once_run.c',
+  'once_table.c',
   'serve.c',
   'verify.c',
 )

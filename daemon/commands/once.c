@@ -1,43 +1,108 @@
+#include "commands/once.h"
+
 #include "base/file.h"
+#include "base/text.h"
 #include "command.h"
+#include "log.h"
 #include "problem_log.h"
 #include "process_stats.h"
 #include "prometheus/exposition.h"
 
-static int write_exposition(const Snapshot *snapshot, const char *path) {
+/* A command may be over before each slot has had a turn of the daemon's length. */
+#define COMMAND_SLICE_NS (10 * NS_PER_MS)
+
+bool once_is_asked_for(const EventSnapshot *event) {
+    return !text_starts_with(event->label, "builtin.");
+}
+
+const char *once_total_name(const MetricSnapshot *metric, size_t index) {
+    switch (metric->kind) {
+    case METRIC_GAUGE:
+        return NULL;
+    case METRIC_RATIO:
+        return index == 0 ? "numerator" : "denominator";
+    case METRIC_BANDWIDTH:
+        return index == 0 ? "read_bytes" : "written_bytes";
+    }
+    return NULL;
+}
+
+static int write_result(const Arguments *arguments, const Snapshot *snapshot,
+                        const OnceResult *result) {
     CLEANUP(buffer_done) Buffer out = {0};
-    ProcessStats process = process_stats_read();
-    Exposition exposition = {.snapshot = snapshot, .process = path ? NULL : &process};
-    Error error;
-    if (exposition_write(&exposition, path ? EXPOSITION_TEXTFILE : EXPOSITION_TEXT, &out) < 0)
-        return command_fail(error_out_of_memory(&error), &error);
-    if (!path)
+    const char *path = arguments->output;
+    if (!(arguments->given & FLAG_BIT(FLAG_FORMAT)) || arguments->format == FORMAT_PROMETHEUS) {
+        ProcessStats process = process_stats_read();
+        Exposition exposition = {.snapshot = snapshot, .process = path ? NULL : &process};
+        if (exposition_write(&exposition, path ? EXPOSITION_TEXTFILE : EXPOSITION_TEXT, &out) < 0)
+            out.failed = true;
+    } else if (arguments->format == FORMAT_JSON) {
+        once_write_json(snapshot, result, &out);
+    } else {
+        once_write_table(snapshot, result, &out);
+    }
+    if (!path || out.failed)
         return command_print(&out);
+    Error error;
     if (file_write_atomically(path, out.data, out.length, &error) < 0)
         return command_fail(-EIO, &error);
     return EXIT_SUCCESS;
 }
 
+static bool expect_ok(const char *name, Status status) {
+    if (status != STATUS_OK)
+        log_error("--strict: '%s' has the status %s", name, status_name(status));
+    return status == STATUS_OK;
+}
+
+static bool all_is_counted(const Snapshot *snapshot) {
+    bool all = !snapshot->cgroups || expect_ok("cgroups", snapshot->cgroups->status);
+    for (size_t d = 0; d < snapshot->n_domains; d++) {
+        const DomainSnapshot *domain = &snapshot->domains[d];
+        for (size_t i = 0; i < domain->n_metrics; i++)
+            all &= expect_ok(domain->metrics[i].name, domain->metrics[i].status);
+        for (size_t i = 0; i < domain->n_events; i++)
+            if (once_is_asked_for(&domain->events[i]))
+                all &= expect_ok(domain->events[i].label, domain->events[i].status);
+    }
+    return all;
+}
+
 int command_once(const Arguments *arguments) {
+    once_block_signals();
+    struct rlimit descriptor_limit = {0};
+    getrlimit(RLIMIT_NOFILE, &descriptor_limit);
     Kernel kernel = kernel_linux();
     CollectorOptions options = command_collector_options(&kernel);
     options.run_ns = arguments->duration_ns;
+    options.is_open_ended = arguments->program && !(arguments->given & FLAG_BIT(FLAG_DURATION));
 
     CLEANUP(config_free) Config *config = NULL;
+    CLEANUP(config_free) Config *flags = NULL;
     CLEANUP(collector_free) Collector *collector = NULL;
     Error error;
     int r = command_load_config(arguments, &config, &error);
     if (r >= 0)
-        r = collector_new(config, &options, &collector, &error);
+        r = once_apply_flags(arguments, config, &flags, &error);
+    if (r < 0)
+        return command_fail(r, &error);
+    if (arguments->program && !config->slice_is_set)
+        config->slice_ns = COMMAND_SLICE_NS;
+    r = collector_new(config, &options, &collector, &error);
     if (r < 0)
         return command_fail(r, &error);
     /* Better now than after the whole run. */
     if (arguments->output && file_check_writable(arguments->output, &error) < 0)
         return command_fail(-EIO, &error);
 
-    command_run_collector(collector);
+    OnceResult result = once_run(collector, arguments, descriptor_limit);
+    if (!result.has_counted)
+        return result.exit_status;
     const Snapshot *snapshot = collector_snapshot(collector);
     for (size_t i = 0; i < snapshot->n_problems; i++)
         problem_log_one(&snapshot->problems[i]);
-    return write_exposition(snapshot, arguments->output);
+    int status = write_result(arguments, snapshot, &result);
+    if (arguments->strict && !all_is_counted(snapshot))
+        status = EXIT_FAILURE;
+    return result.exit_status ?: status;
 }

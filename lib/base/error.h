@@ -2,6 +2,7 @@
 #pragma once
 
 #include <errno.h>
+#include <stdbool.h>
 
 #include "base/macros.h"
 
@@ -12,6 +13,11 @@ typedef struct Origin {
 } Origin;
 
 #define NO_ORIGIN ((Origin){0})
+
+/* What comes from the command line has its flag for a file, and needs advice in terms of flags. */
+UNUSED static inline bool origin_is_flag(Origin origin) {
+    return origin.file && origin.file[0] == '-' && origin.line == 0;
+}
 
 typedef struct Error {
     char message[1024]; /* "file:line: what; remedy". May quote any bytes of the user's input. */

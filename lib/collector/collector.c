@@ -117,6 +117,7 @@ int collector_new(const Config *config, const CollectorOptions *options, Collect
         .kernel = options->kernel,
         .max_descriptors = options->max_descriptors,
         .run_ns = options->run_ns,
+        .end_ns = options->is_open_ended ? UINT64_MAX : 0,
         .has_threads = options->has_threads,
         .random = {options->seed},
     };
@@ -181,6 +182,26 @@ uint64_t collector_step(Collector *collector) {
     }
     collector->is_ready |= all_have_counted;
     return setup->workloads ? workloads_step(setup->workloads, due_ns) : due_ns;
+}
+
+uint64_t collector_round_ns(const Collector *collector) {
+    const Setup *setup = collector->setup;
+    uint64_t round_ns = 0;
+    for (size_t i = 0; i < setup->n_domains; i++) {
+        Rotation rotation = setup->plan->domains[i].rotation;
+        if (setup->domains[i].sampler && rotation_has_turns(rotation))
+            round_ns = MAX(round_ns, rotation_mean_round_ns(rotation, setup_slice_ns(setup, i)));
+    }
+    return round_ns;
+}
+
+void collector_finish(Collector *collector, bool cuts_round) {
+    const Setup *setup = collector->setup;
+    collector->context.end_ns = context_now_ns(&collector->context);
+    for (size_t i = 0; i < setup->n_domains; i++)
+        if (setup->domains[i].sampler &&
+            (cuts_round || !rotation_has_turns(setup->plan->domains[i].rotation)))
+            sampler_finish(setup->domains[i].sampler);
 }
 
 void collector_set_paused(Collector *collector, bool paused) {

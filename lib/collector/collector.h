@@ -17,6 +17,7 @@ typedef struct CollectorOptions {
     /* If not 0, it stops at the first end of a round after this long, and the window is all of it.
      */
     uint64_t run_ns;
+    bool is_open_ended; /* @run_ns is only a guess: the run lasts until collector_finish(). */
     bool has_threads; /* Slow files are read by a thread. A simulated clock cannot wait for one. */
     bool is_trial;    /* Rounds that would be long are made short. The plan stays as it is. */
     /* If set, it plans for that CPU, looks at no host, and cannot be stepped. Borrowed. */
@@ -40,6 +41,12 @@ int collector_reload(Collector *collector, const Config *config, Error *error);
 /* Does what is due, for about a millisecond at most, and returns when to call it again, on the
  * kernel's clock. That is in the past while a sweep is under way. Calling early does no harm. */
 uint64_t collector_step(Collector *collector);
+
+/* The mean length of the longest round that has turns, or 0. A run lasts whole rounds. */
+uint64_t collector_round_ns(const Collector *collector);
+/* Ends a run early; step it on until it has finished. A round with turns runs to its end, unless
+ * @cuts_round is set: then the slots that have not had their turn add nothing for it. */
+void collector_finish(Collector *collector, bool cuts_round);
 
 /* Paused, it holds no perf event open. Follow this, and a reload, with collector_step(). */
 void collector_set_paused(Collector *collector, bool paused);

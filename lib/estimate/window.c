@@ -7,6 +7,7 @@ int window_init(Window *window, size_t n_columns, WindowShape shape, Arena *aren
     uint64_t n_rounds = shape.length_ns / shape.round_ns;
     size_t capacity = WINDOW_ROWS_FOR(MIN(n_rounds, shape.max_rounds));
     *window = (Window){
+        .n_columns = n_columns,
         .capacity = capacity,
         .shape = shape,
         .shortest_row_ns = n_rounds > shape.max_rounds ? shape.length_ns / shape.max_rounds : 0,
@@ -25,7 +26,27 @@ static float *cells_of(const Window *window, size_t column) {
     return &window->cells[column * window->capacity];
 }
 
+/* Adds up each two neighbours. The rows start at 0, since none has left. */
+static void halve_rows(Window *window) {
+    size_t n_rows = window->n_rows;
+    for (size_t column = 0; column < window->n_columns; column++) {
+        float *cells = cells_of(window, column);
+        for (size_t i = 0; i < n_rows; i += 2) {
+            float sum = cells[i] + (i + 1 < n_rows ? cells[i + 1] : 0);
+            if (sum != cells[i / 2]) /* A column that is not in use stays without memory. */
+                cells[i / 2] = sum;
+        }
+    }
+    uint64_t *lengths_ns = window->lengths_ns;
+    for (size_t i = 0; i < n_rows; i += 2)
+        lengths_ns[i / 2] = lengths_ns[i] + (i + 1 < n_rows ? lengths_ns[i + 1] : 0);
+    window->n_rows = (n_rows + 1) / 2;
+    window->shortest_row_ns = window->span_ns / window->n_rows;
+}
+
 void window_begin_round(Window *window, uint64_t length_ns) {
+    if (window->shape.keeps_all && window->n_rows == window->capacity)
+        halve_rows(window);
     window->span_ns += length_ns;
     while (window->n_rows > 0 && !window->shape.keeps_all &&
            window->span_ns - window->lengths_ns[window->first] >= window->shape.length_ns) {

@@ -180,9 +180,12 @@ static int add_unknown(Builder *builder, const ConfigMetric *entry) {
     NearMatches near = {.wanted = entry->name};
     for (size_t i = 0; i < model->n_metrics; i++)
         near_offer(&near, model->metrics[i].name);
+    const char *event_advice = origin_is_flag(entry->origin)
+                                   ? "it is an event, so ask for it with -e"
+                                   : "it is an event, so list it under \"events\"";
     const char *advice =
         generic_find(entry->name) || catalog_find(builder->target->catalog, 0, entry->name)
-            ? "it is an event, so list it under \"events\""
+            ? event_advice
             : near_advice(&near, "'pmu_exporter metrics' lists them, and one of your own needs "
                                  "an \"expr\"");
     bool may_be_unknown = entry->optional && !text_starts_with(entry->name, CUSTOM_PREFIX);

@@ -80,8 +80,9 @@ static int add_entry(Builder *builder, size_t index) {
 
     int r = entry_resolve(builder, entry->spec, entry->optional, &builder->entry_for[index]);
     if (r == -ENOENT && model_find_metric(builder->target->kinds[0].model, entry->spec))
-        r = error_set(builder->error, -EINVAL, NO_ORIGIN,
-                      "'%s' is a metric; list it under \"metrics\"", entry->spec);
+        r = error_set(builder->error, -EINVAL, NO_ORIGIN, "'%s' is a metric; %s", entry->spec,
+                      origin_is_flag(entry->origin) ? "ask for it with -M"
+                                                    : "list it under \"metrics\"");
     if (is_config_fault(r) && !entry->optional)
         return entry_fail(builder, r, entry->origin);
     if (r < 0 && !is_config_fault(r))
@@ -99,8 +100,9 @@ static int add_entry(Builder *builder, size_t index) {
 }
 
 int entry_fail(Builder *builder, int code, Origin origin) {
-    const char *way_out =
-        code == -ENOENT ? " (an entry that only some hosts have needs \"optional\": true)" : "";
+    const char *way_out = code == -ENOENT && !origin_is_flag(origin)
+                              ? " (an entry that only some hosts have needs \"optional\": true)"
+                              : "";
     return error_set(builder->error, -EINVAL, origin, "%s%s", builder->error->message, way_out);
 }
 

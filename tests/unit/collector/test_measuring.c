@@ -206,6 +206,26 @@ static void test_a_run_ends_with_a_round_and_is_its_own_window(UNUSED void **sta
     }
 }
 
+static void test_an_open_run_keeps_all_rounds_and_ends_when_asked(UNUSED void **state) {
+    CLEANUP(rig_free) Rig *rig = rig_new("haswell-ep", NULL, NULL);
+    rig->options.run_ns = SECONDS(1);
+    rig->options.is_open_ended = true;
+    rig_start(rig, "{" LOCALITY ", \"aggregate\": \"host\"}");
+    rig_run(rig, SECONDS(60.05));
+    assert_true(rig->due_ns != COLLECTOR_FINISHED);
+    collector_finish(rig->collector, false);
+    rig_run_rounds(rig, 0);
+    assert_true(rig->due_ns == COLLECTOR_FINISHED);
+
+    uint64_t window_ns = collector_snapshot(rig->collector)->domains->window_ns;
+    assert_in_range(window_ns, SECONDS(60), SECONDS(60.5));
+    assert_totals_are_true(rig, "builtin.reads", 1e-6);
+    const MetricValue *ratio = rig_metric(rig, "dram_read_ratio").values;
+    assert_near(ratio->rates[1] * ns_to_seconds(window_ns) / ratio->totals[1], 1, 1e-5);
+    assert_near(ratio->coverage, 0.5, 0.05);
+    assert_true(ratio->standard_error < 1e-4);
+}
+
 static void test_slow_sweeps_yield_and_lengthen_the_slice(UNUSED void **state) {
     CLEANUP(rig_free) Rig *rig = rig_new("haswell-ep", &(FakeMachine){.cores_per_node = 64}, NULL);
     for (SimCall call = SIM_ENABLE; call <= SIM_READ; call++)
@@ -323,6 +343,7 @@ int main(void) {
     ADD_TEST(&suite, test_totals_pass_64_bits);
     ADD_TEST(&suite, test_each_kind_of_core_is_measured_on_its_own_cpus);
     ADD_TEST(&suite, test_a_run_ends_with_a_round_and_is_its_own_window);
+    ADD_TEST(&suite, test_an_open_run_keeps_all_rounds_and_ends_when_asked);
     ADD_TEST(&suite, test_slow_sweeps_yield_and_lengthen_the_slice);
     ADD_TEST(&suite, test_one_slow_sweep_does_not_stretch_the_slice);
     ADD_TEST(&suite, test_memory_controllers_add_up_per_socket);
