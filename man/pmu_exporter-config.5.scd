@@ -41,8 +41,9 @@ old one in force. Only a change of *listen*, and switching *tls* on or off, need
 
 	*event*
 		A name from *pmu_exporter events* in any letter case, a sysfs alias (msr/tsc/), perf's terms
-		(cpu/event=0x3c/), a raw code (r003c) or a nanoBench spec (B7.01.MSR_RSP0=0x10001). Add :u or
-		:k to count only user or kernel code.
+		(cpu/event=0x3c/ or NAME/cmask=1/), a raw code (r003c), a nanoBench spec
+		(B7.01.MSR_RSP0=0x10001), a name with Intel's suffixes (NAME:c1:e1), libpfm4's EVENT:UMASK, or
+		a tracepoint (sched:sched_move_numa). Add :u or :k to count only user or kernel code.
 
 	*name*
 		Its label, and its name in formulas. The default is the event as written. It may not be

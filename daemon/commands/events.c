@@ -117,7 +117,8 @@ static int resolve_with(Selection *selection, Target *target, const char *spec, 
         const Unavailable *unavailable = &resolved.event.unavailable;
         if (r == 0 && unavailable->status != STATUS_OK)
             r = error_set(error, unavailable->status == STATUS_NO_PMU ? -ENODEV : -EINVAL,
-                          NO_ORIGIN, "cannot encode '%s': %s", spec, unavailable->cause);
+                          NO_ORIGIN, "cannot encode '%s': %s; %s", spec, unavailable->cause,
+                          unavailable->remedy);
         else if (r == 0 && !resolved.is_for_other_kind && !(resolved.uncore && kind > 0))
             r = add_resolved(selection, spec, &resolved, &target->kinds[kind], error);
         if (is_fatal(r))

@@ -1,6 +1,7 @@
 /* Finds what a mistyped name may have meant. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define NEAR_MAX_MATCHES 3
@@ -9,6 +10,9 @@
 /* Starts as {.wanted = name}. */
 typedef struct NearMatches {
     const char *wanted;
+    /* Offers only names that have the same words but for slips of the keys. That is for names of
+     * which the nearest means something else, as L2_HIT and L3_HIT, or HIT and HITM. */
+    bool only_slips;
     size_t n_matches;
     struct {
         unsigned distance;

@@ -1,20 +1,26 @@
 #include "event/generic.h"
 
 #include <linux/perf_event.h>
-#include <strings.h>
+#include <string.h>
 
 #include "base/macros.h"
 
 #define HARDWARE(name, other_name, event, description)                                             \
-    { name, other_name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event, description }
+    {                                                                                              \
+        name, other_name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event, description,                  \
+            "PERF_COUNT_HW_" #event                                                                \
+    }
 #define SOFTWARE(name, other_name, event, description)                                             \
-    { name, other_name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##event, description }
+    {                                                                                              \
+        name, other_name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##event, description,                  \
+            "PERF_COUNT_SW_" #event                                                                \
+    }
 #define CACHE(name, cache, operation, result, description)                                         \
     {                                                                                              \
         name, NULL, PERF_TYPE_HW_CACHE,                                                            \
             PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 |                \
                 PERF_COUNT_HW_CACHE_RESULT_##result << 16,                                         \
-            description                                                                            \
+            description, NULL                                                                      \
     }
 
 #define LOADS(prefix, cache, title)                                                                \
@@ -72,6 +78,62 @@ const GenericEvent *generic_find(const char *name) {
     for (size_t i = 0; i < ARRAY_SIZE(events); i++)
         if (strcasecmp(events[i].name, name) == 0 ||
             (events[i].other_name && strcasecmp(events[i].other_name, name) == 0))
+            return &events[i];
+    return NULL;
+}
+
+const GenericEvent *generic_find_constant(const char *name) {
+    for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+        if (events[i].constant && strcasecmp(events[i].constant, name) == 0)
+            return &events[i];
+    return NULL;
+}
+
+/* In the order of the kernel's numbers. */
+typedef const char *const Synonyms[6];
+static Synonyms caches[] = {
+    {"L1-dcache", "l1-d", "l1d", "L1-data"},
+    {"L1-icache", "l1-i", "l1i", "L1-instruction"},
+    {"LLC", "L2"},
+    {"dTLB", "d-tlb", "Data-TLB"},
+    {"iTLB", "i-tlb", "Instruction-TLB"},
+    {"branch", "branches", "bpu", "btb", "bpc"},
+    {"node"},
+};
+static Synonyms operations[] = {
+    {"load", "loads", "read"},
+    {"store", "stores", "write"},
+    {"prefetch", "prefetches", "speculative-read", "speculative-load"},
+};
+static Synonyms results[] = {{"refs", "Reference", "ops", "access"}, {"misses", "miss"}};
+
+/* Moves *cursor past a synonym and the dash behind it, and returns its row; else returns -1. */
+static int take_word(const char **cursor, Synonyms *rows, size_t n_rows) {
+    for (size_t row = 0; row < n_rows; row++)
+        for (const char *const *word = rows[row]; *word; word++) {
+            if (strncasecmp(*cursor, *word, strlen(*word)) != 0)
+                continue;
+            const char *end = *cursor + strlen(*word);
+            if (*end == '\0' || (*end == '-' && end[1] != '\0')) {
+                *cursor = end + (*end == '-');
+                return (int)row;
+            }
+        }
+    return -1;
+}
+
+const GenericEvent *generic_find_cache(const char *name) {
+    int cache = take_word(&name, caches, ARRAY_SIZE(caches));
+    int result = take_word(&name, results, ARRAY_SIZE(results));
+    int operation = take_word(&name, operations, ARRAY_SIZE(operations));
+    if (result < 0)
+        result = take_word(&name, results, ARRAY_SIZE(results));
+    if (cache < 0 || name[0] != '\0')
+        return NULL;
+    /* What is left out is a read, and an access. */
+    uint64_t config = (uint64_t)(cache | MAX(operation, 0) << 8 | MAX(result, 0) << 16);
+    for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+        if (events[i].type == PERF_TYPE_HW_CACHE && events[i].config == config)
             return &events[i];
     return NULL;
 }

@@ -1,10 +1,13 @@
 #include "event/resolver.h"
 
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "event/libpfm.h"
 #include "event/spellings.h"
+#include "event/suffixes.h"
 #include "event/terms.h"
 #include "event/validate.h"
 
@@ -30,23 +33,32 @@ static int finish_core_event(EventParse *parse) {
     return 0;
 }
 
-static int unknown_name(const EventParse *parse, const char *name) {
-    NearMatches near = {.wanted = name};
-    spellings_offer_names(parse, &near);
-    return error_set(parse->error, -ENOENT, NO_ORIGIN, "no such event on %s; %s",
-                     parse->target->cpu_id.text,
-                     near_advice(&near, "'pmu_exporter events' lists the names, and "
-                                        "\"event_sources\" adds the vendor's"));
+/* Returns whether what stands before the first colon in @name is a whole event. */
+static bool starts_with_event(const EventParse *parse, const char *name) {
+    char start[CONFIG_MAX_SPEC_LENGTH + 1];
+    snprintf(start, sizeof(start), "%.*s", (int)strcspn(name, ":"), name);
+    return generic_find(start) || generic_find_cache(start) ||
+           catalog_find(parse->kind->catalog, parse->kind->core, start);
 }
 
-static int resolve_name(EventParse *parse, const Spec *spec) {
-    int r = spellings_apply(parse, spec->name, spec);
-    if (r <= 0)
-        return r < 0 ? r : unknown_name(parse, spec->name);
-    const GenericEvent *generic = parse->generic;
-    if (!generic || generic->type != PERF_TYPE_SOFTWARE)
-        return finish_core_event(parse);
+static int unknown_name(const EventParse *parse, const char *name) {
+    const char *colon = strrchr(name, ':');
+    if (colon && starts_with_event(parse, name))
+        return spec_refuse_modifier(colon + 1, parse->error);
+    NearMatches near = {.wanted = name, .only_slips = true};
+    spellings_offer_names(parse, &near);
+    const char *sources = "'pmu_exporter events' lists the names, and \"event_sources\" adds the "
+                          "vendor's";
+    if (colon && !strchr(name, '.'))
+        sources =
+            "EVENT:UMASK must be known to libpfm4, if that is installed, or as EVENT.UMASK to "
+            "\"event_sources\"; 'perf list tracepoint' lists the tracepoints";
+    return error_set(parse->error, -ENOENT, NO_ORIGIN, "no such event on %s; %s",
+                     parse->target->cpu_id.text, near_advice(&near, sources));
+}
 
+static int finish_software_event(EventParse *parse, const Spec *spec) {
+    const GenericEvent *generic = parse->generic;
     bool is_clock =
         generic->config == PERF_COUNT_SW_CPU_CLOCK || generic->config == PERF_COUNT_SW_TASK_CLOCK;
     if ((is_clock && spec->modifiers[0]) || strpbrk(spec->modifiers, "GH"))
@@ -63,7 +75,10 @@ static int resolve_name(EventParse *parse, const Spec *spec) {
 
 static int unknown_word(const EventParse *parse, const char *word) {
     const PmuSyntax *syntax = event_parse_syntax(parse);
-    NearMatches near = {.wanted = word};
+    const char *colon = strrchr(word, ':');
+    if (colon && starts_with_event(parse, word))
+        return spec_refuse_modifier(colon + 1, parse->error);
+    NearMatches near = {.wanted = word, .only_slips = true};
     for (size_t i = 0; i < syntax->n_fields; i++)
         near_offer(&near, syntax->fields[i].name);
     spellings_offer_names(parse, &near);
@@ -76,6 +91,11 @@ static int unknown_word(const EventParse *parse, const char *word) {
 
 /* As in perf, a whole word goes first wherever it stands, so that it wipes out no field. */
 static int apply_fields(EventParse *parse, const Spec *spec, const Term *name) {
+    if (parse->generic && spec_adds_terms(spec) &&
+        event_parse_mark_unsupported(parse, "write its event and umask instead",
+                                     "the kernel ignores terms beside a generic event") < 0)
+        return -ENOMEM;
+
     for (int whole = 1; whole >= 0; whole--)
         for (const Term *term = spec->terms; term < spec->terms + spec->n_terms; term++) {
             if (term == name || term_is_whole_word(term->name) != whole)
@@ -89,9 +109,12 @@ static int apply_fields(EventParse *parse, const Spec *spec, const Term *name) {
 
 /* A bare word that is no field names the event. That is applied first, and then the other terms. */
 static int apply_terms(EventParse *parse, const Spec *spec) {
+    if (spec->n_terms == 0)
+        return error_set(parse->error, -EINVAL, NO_ORIGIN,
+                         "a term is missing; write terms as in cpu/event=0x3c,umask=0x1/");
     const Term *name = NULL;
     for (const Term *term = spec->terms; term < spec->terms + spec->n_terms; term++) {
-        if (term->value || term_is_field(parse, term->name))
+        if (term->value || term_is_neutral(term) || term_is_field(parse, term->name))
             continue;
         int r = spellings_apply(parse, term->name, spec);
         if (r < 0)
@@ -102,11 +125,6 @@ static int apply_terms(EventParse *parse, const Spec *spec) {
                              term->name);
         name = r > 0 ? term : name;
     }
-    if (parse->generic && spec->n_terms > 1 &&
-        event_parse_mark_unsupported(parse, "write its event and umask instead",
-                                     "the kernel ignores terms beside a generic event") < 0)
-        return -ENOMEM;
-
     return apply_fields(parse, spec, name);
 }
 
@@ -119,7 +137,7 @@ static bool only_samples(const char *pmu_name) {
     return false;
 }
 
-static int resolve_other_terms(EventParse *parse, const Spec *spec) {
+static int enter_other_pmu(EventParse *parse, const Spec *spec) {
     const PmuFamily *family = parse->other;
     uint32_t type = family->instances[0].type;
     if (only_samples(family->name))
@@ -136,8 +154,38 @@ static int resolve_other_terms(EventParse *parse, const Spec *spec) {
     parse->result.event.constraint.general_mask = ANY_GENERAL_COUNTER;
     parse->result.other_pmu = family->name;
     parse->result.uncore = family->has_cpumask ? family : NULL;
-    int r = apply_terms(parse, spec);
+    return 0;
+}
+
+static int resolve_other_terms(EventParse *parse, const Spec *spec) {
+    int r = enter_other_pmu(parse, spec);
+    if (r == 0)
+        r = apply_terms(parse, spec);
     return r < 0 ? r : validate_bits(parse);
+}
+
+/* Finishes an event whose plain name a spelling has encoded. */
+static int finish_named_event(EventParse *parse, const Spec *spec) {
+    uint32_t type = parse->result.event.encoding.type;
+    bool has_fields = parse->other || (type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT);
+    if (!has_fields && spec_adds_terms(spec))
+        return error_set(parse->error, -EINVAL, NO_ORIGIN,
+                         "the kernel counts it in software, so it has no fields; remove the terms");
+    int r = parse->other ? enter_other_pmu(parse, spec) : 0;
+    if (r == 0)
+        r = apply_fields(parse, spec, NULL);
+    if (r < 0 || parse->other)
+        return r < 0 ? r : validate_bits(parse);
+    if (has_fields)
+        return finish_core_event(parse);
+    return parse->generic ? finish_software_event(parse, spec) : 0;
+}
+
+static int resolve_name(EventParse *parse, const Spec *spec) {
+    int r = spellings_apply(parse, spec->name, spec);
+    if (r <= 0)
+        return r < 0 ? r : unknown_name(parse, spec->name);
+    return finish_named_event(parse, spec);
 }
 
 static bool kind_is_called(const Target *target, const CoreKind *kind, const char *name) {
@@ -170,7 +218,19 @@ static int unknown_pmu(EventParse *parse, const char *name) {
                      near_advice(&near, "/sys/bus/event_source/devices lists this host's"));
 }
 
-static int resolve_terms(EventParse *parse, const Spec *spec) {
+/* perf's EVENT/terms/, for a first word that is no PMU. */
+static int resolve_name_with_terms(EventParse *parse, Spec *spec) {
+    spec->name = TAKE(spec->pmu_name);
+    spec->keeps_generic = true;
+    int r = spellings_apply(parse, spec->name, spec);
+    if (r != 0)
+        return r < 0 ? r : finish_named_event(parse, spec);
+    /* No PMU has such a name. */
+    return strpbrk(spec->name, ".:") ? unknown_name(parse, spec->name)
+                                     : unknown_pmu(parse, spec->name);
+}
+
+static int resolve_terms(EventParse *parse, Spec *spec) {
     Target *target = parse->target;
     if (kind_is_called(target, parse->kind, spec->pmu_name)) {
         int r = apply_terms(parse, spec);
@@ -185,7 +245,52 @@ static int resolve_terms(EventParse *parse, const Spec *spec) {
     int r = target_find_pmu(target, spec->pmu_name, &parse->other, parse->error);
     if (r < 0)
         return r;
-    return parse->other ? resolve_other_terms(parse, spec) : unknown_pmu(parse, spec->pmu_name);
+    return parse->other ? resolve_other_terms(parse, spec) : resolve_name_with_terms(parse, spec);
+}
+
+/* Some vendors' names hold colons themselves. */
+static bool has_suffixes(const Target *target, const char *word) {
+    for (size_t core = 0; core < catalog_n_cores(target->catalog); core++)
+        if (catalog_find(target->catalog, core, word))
+            return false;
+    return strchr(word, ':');
+}
+
+static int split_suffixes(const Target *target, Spec *spec, Error *error) {
+    const char *first = spec->name ?: spec->pmu_name;
+    if (has_suffixes(target, first))
+        return suffixes_split(spec, first, error);
+    for (const Term *term = spec->terms; term < spec->terms + spec->n_terms; term++)
+        if (!term->value && has_suffixes(target, term->name)) {
+            spec->keeps_generic = true;
+            return suffixes_split(spec, term->name, error);
+        }
+    return 0;
+}
+
+static int other_libpfm_pmu(EventParse *parse, const char *name) {
+    const Target *target = parse->target;
+    for (size_t i = 0; i < target->n_kinds; i++)
+        if (libpfm_pmu_is(&target->kinds[i], name)) {
+            parse->result = (ResolvedEvent){.is_for_other_kind = true};
+            return 0;
+        }
+    return error_set(
+        parse->error, -ENOENT, NO_ORIGIN,
+        "'%s' is not libpfm4's name for the cores of %s; leave the prefix out, or give "
+        "the entry a \"cpu_id\"",
+        name, target->cpu_id.text);
+}
+
+static int resolve_spec(EventParse *parse, Spec *spec) {
+    int r = split_suffixes(parse->target, spec, parse->error);
+    if (r == 0)
+        r = spec_apply_modifiers(spec, &parse->result.event.encoding, parse->error);
+    if (r < 0)
+        return r;
+    if (spec->libpfm_pmu && !libpfm_pmu_is(parse->kind, spec->libpfm_pmu))
+        return other_libpfm_pmu(parse, spec->libpfm_pmu);
+    return spec->name ? resolve_name(parse, spec) : resolve_terms(parse, spec);
 }
 
 int event_resolve(Target *target, size_t kind, const char *text, ResolvedEvent *ret, Error *error) {
@@ -193,9 +298,7 @@ int event_resolve(Target *target, size_t kind, const char *text, ResolvedEvent *
     Spec spec;
     int r = spec_parse(text, &spec, error);
     if (r == 0)
-        r = spec_apply_modifiers(&spec, &parse.result.event.encoding, error);
-    if (r == 0)
-        r = spec.name ? resolve_name(&parse, &spec) : resolve_terms(&parse, &spec);
+        r = resolve_spec(&parse, &spec);
     if (r == -ENOENT || r == -EINVAL)
         return error_prefix(error, r, NO_ORIGIN, "event '%.200s': ", text);
     if (r < 0)

@@ -1,6 +1,7 @@
 /* Turns one spec, such as "cycles:u" or "cpu/event=0x3c/", into one encoding. The steps are:
  *
  *   spec.c       splits the text into a PMU, a name or terms, and modifiers
+ *   suffixes.c   makes terms and modifiers of Intel's and libpfm4's suffixes
  *   resolver.c   finds that PMU in the target, and runs the steps below
  *   spellings.c  looks up the name; a new way to write an event goes there
  *   terms.c      puts the terms into the PMU's fields

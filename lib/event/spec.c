@@ -30,6 +30,18 @@ static int start(const char *text, Spec *spec, Error *error) {
     return 0;
 }
 
+int spec_add_term(Spec *spec, Term term, Error *error) {
+    if (spec->n_terms == SPEC_MAX_TERMS)
+        return error_set(error, -EINVAL, NO_ORIGIN, "more than %d terms; remove some",
+                         SPEC_MAX_TERMS);
+    for (size_t i = 0; i < spec->n_terms; i++)
+        if (strcasecmp(spec->terms[i].name, term.name) == 0)
+            return error_set(error, -EINVAL, NO_ORIGIN, "the term '%s' is given twice; keep one",
+                             term.name);
+    spec->terms[spec->n_terms++] = term;
+    return 0;
+}
+
 static int split_terms(char *list, Spec *spec, Error *error) {
     for (char *item = list, *rest = NULL; item; item = rest) {
         rest = split(item, ",");
@@ -38,14 +50,9 @@ static int split_terms(char *list, Spec *spec, Error *error) {
         if (term.name[0] == '\0')
             return error_set(error, -EINVAL, NO_ORIGIN,
                              "a term is missing; write terms as in " TERMS_EXAMPLE);
-        if (spec->n_terms == SPEC_MAX_TERMS)
-            return error_set(error, -EINVAL, NO_ORIGIN, "more than %d terms; remove some",
-                             SPEC_MAX_TERMS);
-        for (size_t i = 0; i < spec->n_terms; i++)
-            if (strcasecmp(spec->terms[i].name, term.name) == 0)
-                return error_set(error, -EINVAL, NO_ORIGIN,
-                                 "the term '%s' is given twice; keep one", term.name);
-        spec->terms[spec->n_terms++] = term;
+        int r = spec_add_term(spec, term, error);
+        if (r < 0)
+            return r;
     }
     return 0;
 }
@@ -58,7 +65,7 @@ int spec_parse_terms(const char *text, Spec *spec, Error *error) {
 /* Some vendors' names hold colons, so only modifiers' letters after the last one are split off. */
 static int split_name(char *name, Spec *spec, Error *error) {
     char *colon = strrchr(name, ':');
-    if (colon && consists_of(colon + 1, PERF_MODIFIERS)) {
+    if (colon && consists_of(colon + 1, COUNTING_MODIFIERS)) {
         *colon = '\0';
         spec->modifiers = colon + 1;
     }
@@ -88,16 +95,39 @@ int spec_parse(const char *text, Spec *spec, Error *error) {
     spec->pmu_name = head;
     tail = text_trim(tail);
     spec->modifiers = tail + (tail[0] == ':' && tail[1] != '\0');
-    return split_terms(list, spec, error);
+    return list[0] == '\0' ? 0 : split_terms(list, spec, error);
+}
+
+bool term_is_neutral(const Term *term) {
+    static const char *const names[] = {"name", "period", "metric-id"};
+    for (size_t i = 0; term->value && i < ARRAY_SIZE(names); i++)
+        if (strcasecmp(term->name, names[i]) == 0)
+            return true;
+    return strcasecmp(term->name, "percore") == 0;
+}
+
+bool spec_adds_terms(const Spec *spec) {
+    size_t n_terms = 0;
+    for (size_t i = 0; i < spec->n_terms; i++)
+        n_terms += !term_is_neutral(&spec->terms[i]);
+    return n_terms > (spec->name ? 0 : 1);
+}
+
+bool spec_is_modifier(const char *text) {
+    return consists_of(text, PERF_MODIFIERS);
+}
+
+int spec_refuse_modifier(const char *modifier, Error *error) {
+    return error_set(error, -EINVAL, NO_ORIGIN,
+                     "'%s' is no modifier for counting; give one event, with u (user), "
+                     "k (kernel), h (hypervisor), G (guests) or H (host)",
+                     modifier);
 }
 
 int spec_apply_modifiers(const Spec *spec, Encoding *encoding, Error *error) {
     const char *modifiers = spec->modifiers;
-    if (modifiers[strspn(modifiers, "ukhGH")] != '\0')
-        return error_set(error, -EINVAL, NO_ORIGIN,
-                         "'%s' is no modifier for counting; give one event, with u (user), "
-                         "k (kernel), h (hypervisor), G (guests) or H (host)",
-                         modifiers);
+    if (modifiers[strspn(modifiers, COUNTING_MODIFIERS)] != '\0')
+        return spec_refuse_modifier(modifiers, error);
     if (strchr(modifiers, 'h') && !strpbrk(modifiers, "uk"))
         return error_set(error, -EINVAL, NO_ORIGIN,
                          "h alone counts nothing where Linux itself is the hypervisor; write H for "

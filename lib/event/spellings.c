@@ -1,11 +1,15 @@
 #include "event/spellings.h"
 
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "catalog/sources/nanobench_spec.h"
+#include "event/libpfm.h"
 #include "event/terms.h"
 #include "event/topdown.h"
+#include "event/tracepoint.h"
+#include "event/umasks.h"
 #include "event/usual_syntax.h"
 
 /* Has the contract of spellings_apply(). The lists at the end say in which order they are tried. */
@@ -41,13 +45,13 @@ static EventRole find_role(const GenericEvent *generic) {
     return ROLE_NONE;
 }
 
-static int try_generic(EventParse *parse, const char *name, const Spec *spec) {
-    const GenericEvent *generic = generic_find(name);
+static int apply_generic(EventParse *parse, const GenericEvent *generic, const Spec *spec) {
     if (!generic || (spec->pmu_name && generic->type == PERF_TYPE_SOFTWARE))
         return 0;
-    parse->result.event.role = spec->n_terms <= 1 ? find_role(generic) : ROLE_NONE;
+    parse->result.event.role = spec_adds_terms(spec) ? ROLE_NONE : find_role(generic);
     const PmuAlias *definition = find_definition(parse, generic);
-    if (definition && (parse->kind->model->listed || spec->n_terms > 1))
+    if (definition &&
+        ((parse->kind->model->listed && !spec->keeps_generic) || spec_adds_terms(spec)))
         return found(terms_apply_alias(parse, definition, spec));
 
     Encoding *encoding = &parse->result.event.encoding;
@@ -61,8 +65,18 @@ static int try_generic(EventParse *parse, const char *name, const Spec *spec) {
     return 1;
 }
 
-static int try_catalog(EventParse *parse, const char *name, UNUSED const Spec *spec) {
-    const CatalogEvent *named = catalog_find(parse->kind->catalog, parse->kind->core, name);
+static int try_generic(EventParse *parse, const char *name, const Spec *spec) {
+    return apply_generic(parse, generic_find(name), spec);
+}
+
+static int try_other_generic_name(EventParse *parse, const char *name, const Spec *spec) {
+    const GenericEvent *cache = generic_find_cache(name);
+    if (cache && strncasecmp(name, "L2", 2) == 0)
+        parse->result.warning = "as in perf, L2 stands for the last-level cache, which is often L3";
+    return apply_generic(parse, cache ?: generic_find_constant(name), spec);
+}
+
+static int apply_named(EventParse *parse, const CatalogEvent *named) {
     if (!named)
         return 0;
     if (named->unusable)
@@ -72,6 +86,26 @@ static int try_catalog(EventParse *parse, const char *name, UNUSED const Spec *s
     parse->result.event.encoding.config = named->config;
     parse->result.event.encoding.config1 = named->config1;
     return 1;
+}
+
+static int try_catalog(EventParse *parse, const char *name, UNUSED const Spec *spec) {
+    return apply_named(parse, catalog_find(parse->kind->catalog, parse->kind->core, name));
+}
+
+/* The vendor knows best what a umask is, and libpfm4 which of several bits can be combined. */
+static int try_libpfm(EventParse *parse, const char *name, UNUSED const Spec *spec) {
+    int r = 0;
+    if (strchr(name, ':') == strrchr(name, ':'))
+        r = apply_named(parse, umasks_find_first(parse->kind->catalog, parse->kind->core, name));
+    else if (umasks_are_flags(parse->kind, name))
+        r = umasks_combine(parse, name);
+    if (r == 0)
+        r = libpfm_apply(parse, name);
+    return r != 0 ? r : umasks_combine(parse, name);
+}
+
+static int try_tracepoint(EventParse *parse, const char *name, const Spec *spec) {
+    return spec->name ? tracepoint_apply(parse, name) : 0;
 }
 
 static int try_alias(EventParse *parse, const char *name, const Spec *spec) {
@@ -118,7 +152,8 @@ static int try_alias_without_sysfs(EventParse *parse, const char *name, UNUSED c
 static bool is_known_to_other_kind(const EventParse *parse, const char *name) {
     const Target *target = parse->target;
     for (size_t core = 0; core < catalog_n_cores(target->catalog); core++)
-        if (catalog_find(target->catalog, core, name))
+        if (catalog_find(target->catalog, core, name) ||
+            (core != parse->kind->core && umasks_find_first(target->catalog, core, name)))
             return true;
     for (size_t i = 0; i < target->n_kinds; i++)
         if (pmu_syntax_alias(&target->kinds[i].syntax, name))
@@ -135,11 +170,67 @@ static int try_other_kind(EventParse *parse, const char *name, const Spec *spec)
         "only this CPU's other kind of core has the event"));
 }
 
+/* Sets *ret to the family of the host's PMU number @index, or to NULL for a core's PMU. */
+static int find_family(EventParse *parse, size_t index, const PmuFamily **ret) {
+    const Pmu *pmu = &parse->target->host->pmus[index];
+    char name[NAME_MAX + 1];
+    snprintf(name, sizeof(name), "%.*s", (int)pmu_family_length(pmu), pmu->name);
+    return target_find_pmu(parse->target, name, ret, parse->error);
+}
+
+static int assume_pmu_of_alias(EventParse *parse, const char *name, const Spec *spec) {
+    const PmuFamily *msr = NULL;
+    int r = target_find_pmu(parse->target, "msr", &msr, parse->error);
+    if (r < 0)
+        return r;
+    if (msr && pmu_syntax_alias(&msr->syntax, name)) {
+        parse->other = msr;
+        return try_alias(parse, name, spec);
+    }
+    if (!is_usual_alias_of_other_pmu(name))
+        return 0;
+    return found(event_parse_mark_unsupported(parse, CHECK_ON_HOST,
+                                              "only a host's sysfs tells which PMU has the alias"));
+}
+
+static int try_alias_of_any_pmu(EventParse *parse, const char *name, const Spec *spec) {
+    if (!spec->name)
+        return 0;
+    if (!parse->target->host)
+        return assume_pmu_of_alias(parse, name, spec);
+    for (size_t i = 0; i < parse->target->host->n_pmus; i++) {
+        const PmuFamily *family = NULL;
+        int r = find_family(parse, i, &family);
+        if (r < 0)
+            return r;
+        if (!family || family == parse->other || !pmu_syntax_alias(&family->syntax, name))
+            continue;
+        if (parse->other)
+            return error_set(parse->error, -EINVAL, NO_ORIGIN,
+                             "several PMUs have this alias; write %s/%s/ or %s/%s/",
+                             parse->other->name, name, family->name, name);
+        parse->other = family;
+    }
+    return parse->other ? try_alias(parse, name, spec) : 0;
+}
+
 int spellings_apply(EventParse *parse, const char *name, const Spec *spec) {
     static const Spelling of_core[] = {
-        try_generic,    try_catalog,  try_alias,     try_usual_alias,
-        try_fraction,   try_raw_code, try_nanobench, try_alias_without_sysfs,
-        try_other_kind, NULL};
+        try_generic,
+        try_catalog,
+        try_alias,
+        try_usual_alias,
+        try_fraction,
+        try_raw_code,
+        try_nanobench,
+        try_alias_without_sysfs,
+        try_other_generic_name,
+        try_alias_of_any_pmu,
+        try_libpfm,
+        try_other_kind,
+        try_tracepoint,
+        NULL,
+    };
     static const Spelling of_other_pmus[] = {try_alias, try_raw_code, NULL};
     int r = 0;
     for (const Spelling *next = parse->other ? of_other_pmus : of_core; r == 0 && *next; next++)
@@ -161,6 +252,9 @@ void spellings_offer_names(const EventParse *parse, NearMatches *near) {
         near_offer(near, generic_event(i)->other_name ?: generic_event(i)->name);
     }
     const Target *target = parse->target;
+    for (const PmuFamily *family = target->families; family; family = family->next)
+        for (size_t i = 0; i < family->syntax.n_aliases; i++)
+            near_offer(near, family->syntax.aliases[i].name);
     if (!target->skips_near_names)
         for (size_t core = 0; core < catalog_n_cores(target->catalog); core++)
             catalog_offer_names(target->catalog, core, near);

@@ -1,6 +1,7 @@
 #include "event/target.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
@@ -149,6 +150,8 @@ int target_new(const Catalog *catalog, const CpuId *cpu_id, const Host *host, Ta
 Target *target_free(Target *target) {
     if (!target)
         return NULL;
+    if (target->libpfm)
+        dlclose(target->libpfm);
     catalog_free(target->blank_catalog);
     arena_done(&target->arena);
     free(target);

@@ -48,6 +48,7 @@ typedef struct Target {
     CoreKind *kinds;
 
     const PmuFamily *families; /* The list of those that target_find_pmu() has read so far. */
+    void *libpfm;              /* The library, once a name has needed it. */
     Arena arena;
 } Target;
 

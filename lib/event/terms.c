@@ -15,7 +15,10 @@ static const PmuField whole_words[] = {
 static const PmuSyntax every_pmu = {.n_fields = ARRAY_SIZE(whole_words), .fields = whole_words};
 
 static const PmuField *find_field(const EventParse *parse, const char *name) {
-    return pmu_syntax_field(event_parse_syntax(parse), name) ?: pmu_syntax_field(&every_pmu, name);
+    const PmuSyntax *syntax = event_parse_syntax(parse);
+    if (parse->other && strcasecmp(name, "cmask") == 0 && !pmu_syntax_field(syntax, name))
+        name = "thresh"; /* Intel's uncore has the same field under this name. */
+    return pmu_syntax_field(syntax, name) ?: pmu_syntax_field(&every_pmu, name);
 }
 
 bool term_is_whole_word(const char *name) {
@@ -66,11 +69,12 @@ static int unknown_term(const EventParse *parse, const Term *term) {
 }
 
 int term_apply(EventParse *parse, const Term *term) {
-    /* perf prints these with an event's terms. They say nothing about what is counted. */
-    if (term->value && strcasecmp(term->name, "period") == 0)
-        return 0;
-    if (term->value && strcasecmp(term->name, "name") == 0) {
-        parse->result.warning = "the term 'name' is ignored; give the entry a \"name\" instead";
+    if (term_is_neutral(term)) {
+        if (strcasecmp(term->name, "name") == 0)
+            parse->result.warning = "the term 'name' is ignored; give the entry a \"name\" instead";
+        if (strcasecmp(term->name, "percore") == 0)
+            parse->result.warning =
+                "'percore' is ignored; \"aggregate\" says which CPUs are summed";
         return 0;
     }
 

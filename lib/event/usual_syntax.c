@@ -1,5 +1,6 @@
 #include "event/usual_syntax.h"
 
+#include <fnmatch.h>
 #include <strings.h>
 
 #include "host/x86.h"
@@ -98,6 +99,18 @@ bool is_usual_alias(Vendor vendor, const char *name) {
     };
     for (size_t i = 0; vendor == VENDOR_INTEL && i < ARRAY_SIZE(intel_names); i++)
         if (strcasecmp(intel_names[i], name) == 0)
+            return true;
+    return false;
+}
+
+bool is_usual_alias_of_other_pmu(const char *name) {
+    static const char *const patterns[] = {
+        "cas_count_read", "cas_count_write", "clockticks",  "c[0-9]-residency",
+        "c10-residency",  "energy-cores",    "energy-core", "energy-gpu",
+        "energy-pkg",     "energy-psys",     "energy-ram",
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+        if (fnmatch(patterns[i], name, FNM_CASEFOLD) == 0)
             return true;
     return false;
 }
