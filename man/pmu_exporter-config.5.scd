@@ -149,7 +149,7 @@ counters. A formula that combines an uncore PMU with another PMU is only a gauge
 # LIMITS
 
 The file may have 1 MiB, 64 levels of nesting, 4096 events, 1024 metrics, 64 sources and 256 cgroup
-globs. A formula may have 4096 bytes, 32 levels of parentheses and 64 events. A name may have 256
+globs. A formula may have 64 KiB, 128 levels of parentheses and 256 events. A name may have 256
 bytes, an event 1024 and a help text 4096. A host may export 1,000,000 series of events and
 metrics.
 

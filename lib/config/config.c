@@ -1,5 +1,14 @@
 #include "config/config.h"
 
+CpuSet config_selected_cpus(const Config *config, const Host *host) {
+    CpuSet selected = config->cpus;
+    cpu_set_intersect(&selected, &host->possible);
+    cpu_set_subtract(&selected, &config->exclude_cpus);
+    if (config->exclude_isolated)
+        cpu_set_subtract(&selected, &host->isolated);
+    return selected;
+}
+
 Config *config_free(Config *config) {
     if (config)
         arena_done(&config->arena);

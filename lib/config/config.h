@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/cpu_set.h"
+#include "host/host.h"
 
 #define CONFIG_MAX_SIZE (1 << 20)
 #define CONFIG_MAX_EVENTS 4096
@@ -92,6 +93,9 @@ typedef struct Config {
 
     Arena arena;
 } Config;
+
+/* Returns those possible CPUs of @host on which @config wants to count. */
+CpuSet config_selected_cpus(const Config *config, const Host *host);
 
 Config *config_free(Config *config);
 DEFINE_CLEANUP(Config, config_free);

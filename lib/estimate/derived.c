@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "estimate/metric_value.h"
+#include "estimate/scope_size.h"
 
 #define NO_EVENT_VALUE ((EventValue){NAN, NAN, NAN})
 
@@ -196,6 +197,8 @@ static MetricValue derive_value(const Derived *all, const Metric *metric, Span s
     reach->some_counted |= all_counted;
     if (!has_data)
         return value;
+    if (formula_needs_scope_size(metric->formula))
+        sources[0].size = scope_size(all, span.domain, span.first, span.end, span.level);
     metric_value_over_window(metric, sources, &value);
     if (metric->kind != METRIC_GAUGE)
         value.totals[0] = value.totals[1] = 0;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 int host_totals_init(HostTotals *host, const DomainPlan *planned, WindowShape shape, Arena *arena) {
-    size_t n_columns = TIMES_FIRST_GROUP + planned->places.n_places * planned->plan->n_groups;
+    size_t n_columns = TIMES_FIRST_GROUP + planned->places.n_places * (planned->plan->n_groups + 1);
     *host = (HostTotals){
         .n_time_columns = n_columns,
         .round_times = ARENA_NEW(arena, double, n_columns),
@@ -18,8 +18,12 @@ bool host_totals_add_place(HostTotals *host, size_t place, const GroupTimes *gro
                            const uint64_t *counts) {
     const DomainPlan *planned = host->totals.planned;
     bool has_news = plausibility_judge(&host->plausibility, place, group_times, counts);
-    for (size_t i = 0; i < planned->plan->n_groups; i++)
+    bool is_counted = false;
+    for (size_t i = 0; i < planned->plan->n_groups; i++) {
         host->round_times[host_totals_time_column(host, place, i)] = group_times[i].coverage;
+        is_counted |= group_times[i].running_ns > 0;
+    }
+    host->round_times[host_totals_presence_column(host, place)] = is_counted;
     totals_add(
         &host->totals, planned->places.items[place].scope,
         (RoundCounts){group_times, counts, plausibility_dead_members(&host->plausibility, place)});

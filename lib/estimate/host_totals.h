@@ -9,7 +9,7 @@ typedef struct HostTotals {
     Plausibility plausibility;
 
     /* A row holds the round's seconds, a 1 that counts rounds, and the seconds that each group
-     * covered on each place. */
+     * covered on each place. Then follow the seconds for which each place was counted at all. */
     Window times;
     size_t n_time_columns;
     double *round_times;
@@ -33,4 +33,8 @@ void host_totals_take_over(HostTotals *host, const HostTotals *old, const Domain
 UNUSED static inline size_t host_totals_time_column(const HostTotals *host, size_t place,
                                                     size_t group) {
     return TIMES_FIRST_GROUP + place * host->totals.planned->plan->n_groups + group;
+}
+
+UNUSED static inline size_t host_totals_presence_column(const HostTotals *host, size_t place) {
+    return host_totals_time_column(host, host->totals.planned->places.n_places, 0) + place;
 }

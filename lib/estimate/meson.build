@@ -6,6 +6,7 @@ lib_sources += files(
   'placement.c',
   'plausibility.c',
   'remote_reads.c',
+  'scope_size.c',
   'standard_error.c',
   'totals.c',
   'window.c',

@@ -61,14 +61,15 @@ static double weigh(const Metric *metric, size_t side, const double *inputs) {
 }
 
 /* How much the value moves per count of each input. */
-static void find_slopes(const Metric *metric, double *inputs, double seconds, double *slopes) {
+static void find_slopes(const Metric *metric, double *inputs, const FormulaScope *scope,
+                        double *slopes) {
     const double nudge = 1e-4;
     for (size_t i = 0; i < metric->n_inputs; i++) {
         double input = inputs[i];
         inputs[i] = input * (1 + nudge);
-        double above = formula_evaluate(metric->formula, inputs, seconds);
+        double above = formula_evaluate(metric->formula, inputs, scope);
         inputs[i] = input * (1 - nudge);
-        double below = formula_evaluate(metric->formula, inputs, seconds);
+        double below = formula_evaluate(metric->formula, inputs, scope);
         inputs[i] = input;
         slopes[i] = input > 0 ? (above - below) / (2 * nudge * input) : 0;
     }
@@ -100,14 +101,16 @@ double metric_value_over_window(const Metric *metric, const PartSource *sources,
         value->rates[side] = weigh(metric, side, inputs) / seconds;
     if (metric->kind == METRIC_BANDWIDTH)
         return seconds;
-    value->value = formula_evaluate(metric->formula, inputs, seconds);
+    FormulaScope scope = sources->size;
+    scope.seconds = seconds;
+    value->value = formula_evaluate(metric->formula, inputs, &scope);
     value->standard_error = isnan(value->value) ? NAN : 0;
     if (is_exact || isnan(value->value))
         return seconds;
 
     /* The parts have their turns at independent times, so their variances add up. */
     double slopes[FORMULA_MAX_INPUTS];
-    find_slopes(metric, inputs, seconds, slopes);
+    find_slopes(metric, inputs, &scope, slopes);
     for (size_t part = 0; part < metric->n_parts; part++) {
         if (sources[part].coverage == 1)
             continue;

@@ -15,6 +15,7 @@ typedef struct PartSource {
     size_t first_subject, end_subject;
     double coverage;       /* Below 1, the part adds to the standard error. */
     double rounds_per_row; /* Of the window. */
+    FormulaScope size;     /* That of the first part is used, if the formula needs one. */
 } PartSource;
 
 /* Both take one source for each part of @metric. */

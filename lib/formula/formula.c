@@ -1,108 +1,116 @@
 #include "formula/formula.h"
 
 #include <math.h>
+#include <string.h>
 
-#include "formula/tree.h"
+#include "formula/node.h"
+
+Formula *formula_free(Formula *formula) {
+    free(formula);
+    return NULL;
+}
 
 size_t formula_n_inputs(const Formula *formula) {
     return formula->n_inputs;
 }
 
 const char *formula_input(const Formula *formula, size_t index) {
-    return formula->inputs[index];
+    return formula->names[index];
 }
 
-static double apply(Operation operation, double left, double right) {
+size_t formula_n_nodes(const Formula *formula) {
+    return formula->n_nodes;
+}
+
+bool formula_needs_scope_size(const Formula *formula) {
+    return formula->needs_scope_size;
+}
+
+bool formula_equal(const Formula *a, const Formula *b) {
+    bool equal = a->n_nodes == b->n_nodes && a->n_names == b->n_names &&
+                 memcmp((const char *)a->nodes, b->nodes, a->n_nodes * sizeof(Node)) == 0;
+    for (size_t i = 0; equal && i < a->n_names; i++)
+        equal = strcmp(a->names[i], b->names[i]) == 0;
+    return equal;
+}
+
+static double calculate(Operation operation, double left, double right) {
     switch (operation) {
-    case ADD:
+    case OP_ADD:
         return left + right;
-    case SUBTRACT:
+    case OP_SUBTRACT:
         return left - right;
-    case MULTIPLY:
+    case OP_MULTIPLY:
         return left * right;
-    case DIVIDE:
+    case OP_DIVIDE:
         return right == 0 ? NAN : left / right;
-    case MINIMUM:
+    case OP_REMAINDER: /* Of whole numbers, as in perf. */
+        return fmod(trunc(left), trunc(right));
+    case OP_MINIMUM:
         return MIN(left, right);
-    default:
+    case OP_MAXIMUM:
         return MAX(left, right);
+    case OP_LESS:
+        return left < right;
+    case OP_GREATER:
+        return left > right;
+    case OP_AT_MOST:
+        return left <= right;
+    case OP_AT_LEAST:
+        return left >= right;
+    case OP_EQUAL:
+        return left == right;
+    case OP_UNEQUAL:
+        return left != right;
+    case OP_AND:
+        return left != 0 && right != 0;
+    case OP_OR:
+        return left != 0 || right != 0;
+    default:
+        return (left != 0) != (right != 0);
     }
 }
 
-static const Node *node_after(const Node *node) {
-    return node + 1 + node->n_below;
+double operation_apply(Operation operation, double left, double right) {
+    /* At once, because min, max, a comparison or a division could hide it. */
+    if (!isfinite(left) || !isfinite(right))
+        return NAN;
+    double value = calculate(operation, left, right);
+    return isfinite(value) ? value : NAN;
 }
 
-static double evaluate(const Node *node, const double *inputs, double seconds) {
-    if (node->kind != NODE_CHAIN)
-        return node->kind == NODE_INPUT    ? inputs[node->input]
-               : node->kind == NODE_NUMBER ? node->number
-                                           : seconds;
-    double value = evaluate(node + 1, inputs, seconds);
-    for (const Node *next = node_after(node + 1); next < node_after(node);
-         next = node_after(next)) {
-        double operand = evaluate(next, inputs, seconds);
-        /* At once, because min, max or a division could hide it. */
-        if (!isfinite(value) || !isfinite(operand))
+static double evaluate(const Node *node, const double *values, const double *inputs,
+                       const FormulaScope *scope) {
+    const unsigned *operands = node->operands;
+    switch (node->operation) {
+    case OP_NUMBER:
+        return node->number;
+    case OP_INPUT:
+        return inputs[operands[0]];
+    case OP_SECONDS:
+        return scope->seconds;
+    case OP_CPUS:
+        return scope->cpus;
+    case OP_CORES:
+        return scope->cores;
+    case OP_DIES:
+        return scope->dies;
+    case OP_PACKAGES:
+        return scope->packages;
+    case OP_IF:
+        if (!isfinite(values[operands[0]]))
             return NAN;
-        value = apply(next->operation, value, operand);
+        return values[operands[values[operands[0]] != 0 ? 1 : 2]];
+    default:
+        if (node_n_operands(node) == 0)
+            return NAN;
+        return operation_apply(node->operation, values[operands[0]], values[operands[1]]);
     }
-    return value;
 }
 
-double formula_evaluate(const Formula *formula, const double *inputs, double seconds) {
-    double value = evaluate(formula->nodes, inputs, seconds);
+double formula_evaluate(const Formula *formula, const double *inputs, const FormulaScope *scope) {
+    double *values = PER_NODE(double, formula), value = NAN;
+    for (size_t i = 0; i < formula->n_nodes; i++)
+        value = values[i] = evaluate(&formula->nodes[i], values, inputs, scope);
     return !isfinite(value) ? NAN : value == 0 ? 0 : value; /* Never -0. */
-}
-
-/* What a part of a formula is, and the weights that one input has in it. */
-typedef struct Form {
-    enum { OTHER, CONSTANT, SUM, RATIO } shape;
-    double above; /* A constant's value, or the weight in a sum or in a ratio's numerator. */
-    double below;
-} Form;
-
-static Form combine(Operation operation, Form left, Form right) {
-    bool scales = operation == MULTIPLY || operation == DIVIDE;
-    if (operation == MULTIPLY && left.shape == CONSTANT)
-        return (Form){right.shape, left.above * right.above, right.below};
-    if (right.shape == CONSTANT && (scales || left.shape == CONSTANT))
-        return (Form){left.shape, apply(operation, left.above, right.above), left.below};
-    if (left.shape == SUM && right.shape == SUM && operation == ADD)
-        return (Form){SUM, left.above + right.above, 0};
-    if (left.shape == SUM && right.shape == SUM && operation == DIVIDE)
-        return (Form){RATIO, left.above, right.above};
-    return (Form){.shape = OTHER};
-}
-
-static Form form_for_input(const Node *node, unsigned input) {
-    if (node->kind != NODE_CHAIN)
-        return node->kind == NODE_INPUT    ? (Form){SUM, node->input == input, 0}
-               : node->kind == NODE_NUMBER ? (Form){CONSTANT, node->number, 0}
-                                           : (Form){.shape = OTHER};
-    Form form = form_for_input(node + 1, input);
-    for (const Node *next = node_after(node + 1); next < node_after(node);
-         next = node_after(next)) {
-        form = combine(next->operation, form, form_for_input(next, input));
-        if (!isfinite(form.above))
-            return (Form){.shape = OTHER};
-    }
-    return form;
-}
-
-bool formula_as_ratio(const Formula *formula, double *numerator, double *denominator) {
-    Form forms[FORMULA_MAX_INPUTS];
-    unsigned n_inputs = formula->n_inputs;
-    bool has_denominator = false;
-    for (unsigned i = 0; i < n_inputs; i++) {
-        forms[i] = form_for_input(formula->nodes, i);
-        if (forms[i].shape != RATIO || forms[i].above < 0 || forms[i].below < 0)
-            return false;
-        has_denominator |= forms[i].below > 0;
-    }
-    for (unsigned i = 0; has_denominator && i < n_inputs; i++) {
-        numerator[i] = forms[i].above;
-        denominator[i] = forms[i].below;
-    }
-    return has_denominator;
 }

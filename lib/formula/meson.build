@@ -1,4 +1,6 @@
 lib_sources += files(
+  'draft.c',
   'formula.c',
   'parse.c',
+  'shape.c',
 )

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "formula/shape.h"
+#include "metric/questions.h"
+
 int builder_init(Builder *builder) {
     size_t n_kinds = builder->target->n_kinds;
     builder->drafts = calloc(n_kinds, sizeof(DomainDraft));
@@ -47,16 +50,34 @@ static Unavailable keep_unavailable(Builder *builder, Unavailable unavailable) {
                          keep_text(builder, unavailable.remedy)};
 }
 
-int builder_parse_formula(Builder *builder, const char *expr, const Formula **ret) {
+int builder_keep_formula(Builder *builder, const FormulaDraft *draft, Part root,
+                         const Formula **ret) {
     Resolution *result = builder->result;
     /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is an array of pointers */
     if (!ARRAY_RESERVE(result->formulas, result->formulas_capacity, result->n_formulas + 1))
         return error_out_of_memory(builder->error);
-    int r = formula_parse(expr, &result->formulas[result->n_formulas], builder->error);
+    int r =
+        formula_draft_finish(draft, root, &result->formulas[result->n_formulas], builder->error);
     if (r < 0)
         return r;
     *ret = result->formulas[result->n_formulas++];
     return 0;
+}
+
+static int answer(void *builder, FormulaDraft *draft, Operation operation, const char *name,
+                  Part *ret) {
+    return questions_answer(builder, 0, draft, operation, name, ret);
+}
+
+int builder_parse_formula(Builder *builder, const char *expr, const Formula **ret) {
+    CLEANUP(formula_free) Formula *parsed = NULL;
+    CLEANUP(formula_draft_free) FormulaDraft *draft = formula_draft_new();
+    int r =
+        draft ? formula_parse(expr, &parsed, builder->error) : error_out_of_memory(builder->error);
+    Part root = 0;
+    if (r == 0)
+        r = formula_draft_copy(draft, parsed, answer, builder, &root);
+    return r < 0 ? r : builder_keep_formula(builder, draft, root, ret);
 }
 
 void builder_warn(Builder *builder, const char *text) {

@@ -5,6 +5,7 @@
 #include "base/name_map.h"
 #include "config/config.h"
 #include "event/resolver.h"
+#include "formula/draft.h"
 #include "metric/resolution.h"
 
 typedef struct DomainDraft {
@@ -39,7 +40,10 @@ void builder_done(Builder *builder);
 /* Turns the drafts into the domains of the result. */
 int builder_finish(Builder *builder);
 
-/* Parses @expr into a formula that the result owns. */
+/* Makes a formula of @root, which the result owns. */
+int builder_keep_formula(Builder *builder, const FormulaDraft *draft, Part root,
+                         const Formula **ret);
+/* Parses @expr into such a formula, with the answers of questions.h put in. Its names stay. */
 int builder_parse_formula(Builder *builder, const char *expr, const Formula **ret);
 /* Adds the warning @text, unless it has been added before. */
 void builder_warn(Builder *builder, const char *text);

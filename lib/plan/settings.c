@@ -24,12 +24,7 @@ static int copy_texts(Settings *settings, Arena *arena) {
 }
 
 static int select_cpus(const Config *config, const Host *host, CpuSet *ret, Error *error) {
-    *ret = config->cpus;
-    cpu_set_intersect(ret, &host->possible);
-    cpu_set_subtract(ret, &config->exclude_cpus);
-    if (config->exclude_isolated)
-        cpu_set_subtract(ret, &host->isolated);
-
+    *ret = config_selected_cpus(config, host);
     CpuSet existing = *ret;
     cpu_set_intersect(&existing, &host->present);
     if (cpu_set_count(&existing) > 0)

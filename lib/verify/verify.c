@@ -89,10 +89,11 @@ static int measure(const Runner *runner, Outcome *outcome, Workload *workload, M
     if (r < 0)
         return r;
     *ret = (Measurement){
-        .value = quantity == QUANTITY_NUMERATOR
-                     ? weigh_counts(metric, 0, counts.inputs) / counts.steps
-                     : formula_evaluate(metric->formula, counts.inputs,
-                                        ns_to_seconds(counts.running_ns)),
+        .value =
+            quantity == QUANTITY_NUMERATOR
+                ? weigh_counts(metric, 0, counts.inputs) / counts.steps
+                : formula_evaluate(metric->formula, counts.inputs,
+                                   &(FormulaScope){ns_to_seconds(counts.running_ns), 1, 1, 1, 1}),
         .denominator = weigh_counts(metric, 1, counts.inputs),
         .steps = counts.steps,
     };

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "formula/formula.h"
+#include "formula/shape.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -14,10 +14,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     REQUIRE(n_inputs <= FORMULA_MAX_INPUTS);
     double inputs[FORMULA_MAX_INPUTS], weights[2][FORMULA_MAX_INPUTS];
     for (size_t i = 0; i < n_inputs; i++) {
-        REQUIRE(strstr(text.data, formula_input(formula, i)));
+        REQUIRE(formula_input(formula, i)[0] != '\0');
         inputs[i] = (double)i + 1;
     }
-    REQUIRE(!isinf(formula_evaluate(formula, inputs, 2)));
+    REQUIRE(!isinf(formula_evaluate(formula, inputs, &(FormulaScope){2, 8, 4, 2, 1})));
 
     /* A negative weight would make an exported total fall. */
     if (formula_as_ratio(formula, weights[0], weights[1]))

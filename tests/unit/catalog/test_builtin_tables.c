@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "catalog/statement.h"
 #include "catalog/table.h"
+#include "formula/shape.h"
 #include "open_catalog.h"
 #include "plan/planner.h"
 
