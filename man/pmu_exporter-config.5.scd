@@ -35,6 +35,10 @@ old one in force. Only a change of *listen*, and switching *tls* on or off, need
 	*help*
 		The formula's HELP text.
 
+	*priority*
+		"high", "normal" or "low": how much of the counters' time it gets where they rotate. The
+		default is "normal".
+
 *events*
 	A list of events, and of objects with the keys below. The default is context-switches,
 	cpu-migrations and page-faults.

@@ -44,7 +44,7 @@ static void add_group(JsonWriter *json, cJSON *groups, const CheckDomain *domain
             add_count(json, slots, NULL, i + 1);
     cJSON *metrics = add_array(json, object, "metrics");
     for (size_t i = 0; i < domain->domain->n_sets; i++)
-        if (plan->sets[i].group == index)
+        if (set_plan_is_in_group(&plan->sets[i], index))
             listing_json_text(json, metrics, NULL, domain->domain->sets[i].metric->name);
     cJSON *members = add_array(json, object, "events");
     for (size_t i = 0; i < group->n_members; i++)

@@ -116,7 +116,7 @@ static void append_group(Buffer *out, const CheckDomain *domain, size_t index) {
     append_slots_of(out, plan, index);
     buffer_printf(out, ", %.3g %% of the time", 100 * cost_share_of_group(domain->planned, index));
     for (size_t i = 0, n_named = 0; i < domain->domain->n_sets; i++)
-        if (plan->sets[i].group == index)
+        if (set_plan_is_in_group(&plan->sets[i], index))
             buffer_printf(out, "%s%s", n_named++ ? ", " : "; for ",
                           domain->domain->sets[i].metric->name);
     buffer_append_text(out, "\n");

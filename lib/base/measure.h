@@ -11,6 +11,9 @@ typedef struct Scope {
 /* Whether a metric is what its name says, or at least or at most that. */
 typedef enum Bound { BOUND_EXACT, BOUND_LOWER, BOUND_UPPER } Bound;
 
+/* How much of the counters' time a metric gets, where they take turns. */
+typedef enum Priority { PRIORITY_LOW = -1, PRIORITY_NORMAL, PRIORITY_HIGH } Priority;
+
 typedef enum MetricKind {
     METRIC_GAUGE,     /* Only a gauge. */
     METRIC_RATIO,     /* A gauge, and two totals: its numerator and its denominator. */

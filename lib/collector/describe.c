@@ -62,7 +62,7 @@ static int describe_slot(const Domain *domain, const Plan *plan, const Slot *slo
                          SlotSnapshot *ret) {
     size_t n_metrics = 0;
     for (size_t i = 0; i < domain->n_sets; i++)
-        n_metrics += slot_holds(slot, plan->sets[i].group);
+        n_metrics += set_plan_is_in_slot(&plan->sets[i], slot);
     CounterSnapshot *counters = ARENA_NEW(arena, CounterSnapshot, slot->n_assignments);
     const char **names = ARENA_NEW(arena, const char *, n_metrics);
     if (!counters || !names)
@@ -71,7 +71,7 @@ static int describe_slot(const Domain *domain, const Plan *plan, const Slot *slo
     for (size_t i = 0; i < slot->n_assignments; i++)
         counters[i] = describe_counter(domain, plan, slot, &slot->assignments[i]);
     for (size_t i = 0; i < domain->n_sets; i++)
-        if (slot_holds(slot, plan->sets[i].group))
+        if (set_plan_is_in_slot(&plan->sets[i], slot))
             *names++ = domain->sets[i].metric->name;
     return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/cpu_set.h"
+#include "base/measure.h"
 #include "host/host.h"
 
 #define CONFIG_MAX_SIZE (1 << 20)
@@ -44,6 +45,7 @@ typedef struct ConfigMetric {
     const char *help; /* May be NULL. */
     const char *cpu_id;
     bool optional;
+    Priority priority;
 } ConfigMetric;
 
 /* Paths are ready to open, and NULL where the feature is off. */

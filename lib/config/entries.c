@@ -186,8 +186,18 @@ static int check_formula(const Reader *reader, const cJSON *node, const ConfigMe
     return r;
 }
 
+static int read_priority(const Reader *reader, const cJSON *node, Priority *ret) {
+    static const char *const names[] = {"low", "normal", "high", NULL};
+    unsigned choice = PRIORITY_NORMAL - PRIORITY_LOW;
+    int r = read_choice(reader, node, (Field){"priority", "\"high\""}, names,
+                        "choose high, normal or low", &choice);
+    *ret = (Priority)(PRIORITY_LOW + (int)choice);
+    return r;
+}
+
 static int read_metric_object(const Reader *reader, const cJSON *entry, ConfigMetric *metric) {
-    static const char *const keys[] = {"name", "expr", "help", "optional", "cpu_id", NULL};
+    static const char *const keys[] = {"name",   "expr",     "help", "optional",
+                                       "cpu_id", "priority", NULL};
     const cJSON *name = find_member(entry, "name"), *expr = find_member(entry, "expr");
     const cJSON *help = find_member(entry, "help");
     int r = read_object(reader, entry, (Field){"metrics", METRIC_EXAMPLE}, keys);
@@ -202,6 +212,8 @@ static int read_metric_object(const Reader *reader, const cJSON *entry, ConfigMe
                           CONFIG_MAX_HELP_LENGTH, &metric->help);
     if (r == 0)
         r = read_conditions(reader, entry, &metric->cpu_id, &metric->optional);
+    if (r == 0)
+        r = read_priority(reader, find_member(entry, "priority"), &metric->priority);
     if (r < 0)
         return r;
 

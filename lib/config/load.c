@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/near.h"
 #include "config/cgroups.h"
 #include "config/entries.h"
 #include "config/listen_address.h"
@@ -141,26 +140,6 @@ static int read_cpus(const Reader *reader, const cJSON *root) {
         return reader_refuse(reader, excluded,
                              "'exclude_cpus' leaves no CPU to measure; exclude fewer");
     return 0;
-}
-
-/* Reads one of @names, which end in NULL. Leaves *choice as it is if there is no @node. */
-static int read_choice(const Reader *reader, const cJSON *node, Field field,
-                       const char *const *names, const char *advice, unsigned *choice) {
-    const char *name = NULL;
-    int r = read_trimmed(reader, node, field, CONFIG_MAX_NAME_LENGTH, &name);
-    if (r < 0 || !node)
-        return r;
-
-    NearMatches near = {.wanted = name};
-    for (unsigned i = 0; names[i]; i++) {
-        if (strcmp(name, names[i]) == 0) {
-            *choice = i;
-            return 0;
-        }
-        near_offer(&near, names[i]);
-    }
-    return reader_refuse(reader, node, "'%s' cannot be '%s'; %s", node->string, name,
-                         near_advice(&near, advice));
 }
 
 static int read_choices(const Reader *reader, const cJSON *root) {

@@ -200,3 +200,22 @@ int read_duration(const Reader *reader, const cJSON *node, Field field, const ch
     *ret_ns = ns;
     return 0;
 }
+
+int read_choice(const Reader *reader, const cJSON *node, Field field, const char *const *names,
+                const char *advice, unsigned *choice) {
+    const char *name = NULL;
+    int r = read_trimmed(reader, node, field, CONFIG_MAX_NAME_LENGTH, &name);
+    if (r < 0 || !node)
+        return r;
+
+    NearMatches near = {.wanted = name};
+    for (unsigned i = 0; names[i]; i++) {
+        if (strcmp(name, names[i]) == 0) {
+            *choice = i;
+            return 0;
+        }
+        near_offer(&near, names[i]);
+    }
+    return reader_refuse(reader, node, "'%s' cannot be '%s'; %s", node->string, name,
+                         near_advice(&near, advice));
+}

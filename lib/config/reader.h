@@ -42,6 +42,9 @@ int read_trimmed(const Reader *reader, const cJSON *node, Field field, size_t ma
 int read_path(const Reader *reader, const cJSON *node, Field field, const char *folder,
               const char **ret);
 
+/* Sets *choice to the index of one of @names, which end in NULL. */
+int read_choice(const Reader *reader, const cJSON *node, Field field, const char *const *names,
+                const char *advice, unsigned *choice);
 int read_flag(const Reader *reader, const cJSON *node, const char *key, bool *ret);
 int read_number(const Reader *reader, const cJSON *node, Field field, double min, double max,
                 double *ret);

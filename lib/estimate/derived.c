@@ -164,8 +164,9 @@ static Coverage cover_part(const Derived *owner, size_t set, const PartSource *s
     size_t n_members = owner->has_dead ? plan_of(owner)->domain->sets[set].n_events : 1;
     Coverage worst = {1, true, {true, false}};
     for (size_t i = 0; i < n_members; i++) {
-        Coverage own = find_coverage(owner, &(Source){planned->group, planned->members[i]}, 1,
-                                     source->first_subject, source->end_subject, online);
+        Coverage own =
+            find_coverage(owner, &planned->sources[i * planned->n_sources], planned->n_sources,
+                          source->first_subject, source->end_subject, online);
         worst.share = MIN(worst.share, own.share);
         worst.has_data &= own.has_data;
         worst.reach.some_counted &= own.reach.some_counted;

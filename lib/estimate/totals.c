@@ -72,25 +72,40 @@ static void add_event(const EventPlan *planned, RoundCounts round, double *cells
     cells[EVENT_RUNNING_SECONDS] += ns_to_seconds(running_ns);
 }
 
+static bool source_is_usable(const SetPlan *planned, size_t source, size_t n_events,
+                             RoundCounts round) {
+    bool is_usable = round.group_times[planned->sources[source].group].running_ns > 0;
+    for (size_t i = 0; i < n_events; i++)
+        is_usable &= !round.is_dead[planned->sources[i * planned->n_sources + source].member];
+    return is_usable;
+}
+
+/* A set's groups are pooled too. */
 static void add_set(const Totals *totals, size_t index, RoundCounts round, double *row) {
     const Domain *domain = totals->planned->domain;
     const InputSet *set = &domain->sets[index];
     const SetPlan *planned = &totals->planned->plan->sets[index];
-    const GroupTimes *times = &round.group_times[planned->group];
-    bool is_usable = times->running_ns > 0;
-    for (size_t i = 0; i < set->n_events; i++)
-        is_usable &= !round.is_dead[planned->members[i]];
-    if (!is_usable)
+    uint64_t running_ns = 0, span_ns = 0;
+    for (size_t k = 0; k < planned->n_sources; k++)
+        if (source_is_usable(planned, k, set->n_events, round)) {
+            running_ns += round.group_times[planned->sources[k].group].running_ns;
+            span_ns = MAX(span_ns, round.group_times[planned->sources[k].group].span_ns);
+        }
+    if (running_ns == 0)
         return;
 
     double *cells = &row[totals->set_columns[index]];
-    double factor = (double)times->span_ns / (double)times->running_ns;
-    for (size_t i = 0; i < set->n_events; i++)
-        cells[i] += (double)round.counts[planned->members[i]] * factor *
-                    domain->events[set->events[i]].scale;
+    double factor = (double)span_ns / (double)running_ns;
+    for (size_t k = 0; k < planned->n_sources; k++) {
+        if (planned->n_sources > 1 && !source_is_usable(planned, k, set->n_events, round))
+            continue;
+        for (size_t i = 0; i < set->n_events; i++)
+            cells[i] += (double)round.counts[planned->sources[i * planned->n_sources + k].member] *
+                        factor * domain->events[set->events[i]].scale;
+    }
     /* Time passes once for a subject, however many CPUs it has. */
-    cells[set->n_events] = MAX(cells[set->n_events], ns_to_seconds(times->span_ns));
-    row[totals->first_running_column + index] += ns_to_seconds(times->running_ns);
+    cells[set->n_events] = MAX(cells[set->n_events], ns_to_seconds(span_ns));
+    row[totals->first_running_column + index] += ns_to_seconds(running_ns);
 }
 
 void totals_add(Totals *totals, size_t subject, RoundCounts round) {

@@ -203,6 +203,7 @@ int builder_add_metric(Builder *builder, size_t kind, const Metric *metric) {
         return error_out_of_memory(builder->error);
     Metric *copy = &domain->metrics[domain->n_metrics++];
     *copy = *metric;
+    copy->priority = builder->priority;
     copy->unavailable = keep_unavailable(builder, metric->unavailable);
     take_unavailable_of_inputs(builder, copy);
     keep_inputs(builder, copy);

@@ -20,6 +20,7 @@ typedef struct Metric {
     Origin origin;
     bool required;           /* A user's formula that is not optional: it must fit a group. */
     Unavailable unavailable; /* Its own, or that of an input. */
+    Priority priority;
     const char *help;
     const char *expr; /* NULL if it has no definition here, and then no inputs either. */
     const char *requests;

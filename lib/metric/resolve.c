@@ -27,6 +27,7 @@ static int add_metric_entries(Builder *builder) {
                              entry->name, config->metrics[earlier].origin.line);
         if (name_map_put(names, entry->name, i) < 0)
             return error_out_of_memory(builder->error);
+        builder->priority = entry->priority;
         r = entry->expr ? custom_metric_add(builder, entry) : builtin_metric_add(builder, entry);
         if (r < 0)
             return r;

@@ -88,23 +88,33 @@ double cost_share_of_group(const DomainPlan *planned, size_t group) {
     const Group *it = &planned->plan->groups[group];
     if (!it->needs_counters)
         return 1;
-    return planned->rotation.duty * (double)it->n_slots / (double)planned->rotation.n_slots;
+    const Plan *plan = planned->plan;
+    double n_slices = (double)it->n_slots;
+    for (size_t i = 0; plan->weights && it->n_slots < plan->n_slots && i < plan->n_slots; i++)
+        n_slices += slot_holds(&plan->slots[i], group) ? plan->weights[i] - 1 : 0;
+    return planned->rotation.duty * n_slices / (double)planned->rotation.n_slots;
+}
+
+static double share_of_sources(const DomainPlan *planned, const Source *sources, size_t n_sources) {
+    double share = 0;
+    for (size_t i = 0; i < n_sources; i++)
+        share += cost_share_of_group(planned, sources[i].group);
+    return MIN(share, 1); /* Rounding may exceed it. */
 }
 
 double cost_share_of_event(const DomainPlan *planned, size_t event) {
     const EventPlan *it = &planned->plan->events[event];
-    double share = 0;
-    for (size_t i = 0; i < it->n_sources; i++)
-        share += cost_share_of_group(planned, it->sources[i].group);
-    return share;
+    return share_of_sources(planned, it->sources, it->n_sources);
 }
 
 double cost_share_of_metric(const HostPlan *plan, const Metric *metric) {
     double share = host_plan_has_metric(plan, metric);
     for (const MetricPart *part = metric->parts;
-         share > 0 && part < metric->parts + metric->n_parts; part++)
-        share = MIN(share, cost_share_of_group(&plan->domains[part->domain],
-                                               host_plan_group_of(plan, *part)));
+         share > 0 && part < metric->parts + metric->n_parts; part++) {
+        const DomainPlan *planned = &plan->domains[part->domain];
+        const SetPlan *set = &planned->plan->sets[part->set];
+        share = MIN(share, share_of_sources(planned, set->sources, set->n_sources));
+    }
     return share;
 }
 

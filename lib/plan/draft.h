@@ -1,7 +1,8 @@
 /* A plan in the making. It goes through these steps, one file each:
  *   gather  events become unique events, and formulas and lone events become group drafts
  *   pack    each group draft gets a slot
- *   spread  group drafts merge into what will be groups, and take up spare room in other slots
+ *   spread  group drafts merge into what will be groups, and take up spare room in other slots;
+ *           the favoured ones come first, and are copied where they share events with others
  *   emit    all of that, and what needs no counter, becomes the plan */
 #pragma once
 
@@ -13,10 +14,24 @@ typedef struct GroupDraft {
     size_t home;        /* Its first slot. */
     size_t merged_into; /* PLAN_NONE while it stands for itself. */
     size_t n_slots;
+    Priority priority;
+    bool is_basic;    /* A formula over cycles and instructions, which others often count anyway. */
+    bool is_reserved; /* The slots were packed around it. */
 } GroupDraft;
+
+/* Whether it should be in every slot that has room for it. */
+UNUSED static inline bool group_draft_is_favoured(const GroupDraft *it) {
+    return it->set.n_software == 0 && it->priority + it->is_basic > PRIORITY_NORMAL;
+}
+
+/* How long a turn is that is for metrics of @priority, in those of the lowest. */
+UNUSED static inline size_t priority_weight(Priority priority) {
+    return priority == PRIORITY_HIGH ? 9 : priority == PRIORITY_NORMAL ? 3 : 1;
+}
 
 typedef struct DraftSlot {
     EventSet set;
+    size_t weight;
     size_t n_group_drafts;
     size_t group_drafts[EVENT_SET_MAX]; /* They share no unique event. */
 } DraftSlot;

@@ -224,6 +224,21 @@ static int make_uncore_slot(Plan *plan, Slot *slot) {
     return 0;
 }
 
+static int add_weights(const Draft *draft, Plan *plan) {
+    size_t sum = 0, heaviest = 0;
+    for (size_t i = 0; i < draft->n_slots; i++) {
+        sum += draft->slots[i].weight;
+        heaviest = MAX(heaviest, draft->slots[i].weight);
+    }
+    if (sum == heaviest * draft->n_slots)
+        return 0;
+    double *weights = ARENA_NEW(&plan->arena, double, draft->n_slots);
+    for (size_t i = 0; weights && i < draft->n_slots; i++)
+        weights[i] = (double)(draft->slots[i].weight * draft->n_slots) / (double)sum;
+    plan->weights = weights;
+    return weights ? 0 : -ENOMEM;
+}
+
 static int add_slots(Emitter *emitter) {
     const Draft *draft = emitter->draft;
     Plan *plan = emitter->plan;
@@ -238,7 +253,7 @@ static int add_slots(Emitter *emitter) {
     for (size_t i = 0; i < draft->n_slots; i++)
         if (make_slot(emitter, &draft->slots[i], &slots[i]) < 0)
             return -ENOMEM;
-    return 0;
+    return add_weights(draft, plan);
 }
 
 static bool copy_fit_error(Plan *plan, const char *fit_error, const char **ret) {
@@ -276,6 +291,56 @@ static int add_events(Emitter *emitter) {
     return 0;
 }
 
+static size_t find_member(const Emitter *emitter, size_t group, size_t event) {
+    const Group *it = &emitter->groups[group];
+    for (size_t i = it->first_member; i < it->first_member + it->n_members; i++)
+        if (emitter->unique_of_member[i] == emitter->draft->unique_of_event[event])
+            return i;
+    return PLAN_NONE;
+}
+
+/* Lists the set's own group, and then the others that take turns with it and have all its events.
+ */
+static size_t list_groups_of_set(const Emitter *emitter, size_t index, size_t *groups) {
+    const InputSet *inputs = &emitter->draft->domain->sets[index];
+    size_t n_groups = 0;
+    groups[n_groups++] = emitter->sets[index].group;
+    if (emitter->draft->group_draft_of_set[index] == PLAN_NONE)
+        return n_groups;
+    const size_t *counted = inputs->events;
+    while (!emitter->draft->domain->events[*counted].needs_counter)
+        counted++;
+    const EventPlan *event = &emitter->plan->events[*counted];
+    for (const Source *it = event->sources; it < event->sources + event->n_sources; it++) {
+        bool has_all = it->group != groups[0];
+        for (size_t i = 0; has_all && i < inputs->n_events; i++)
+            has_all = find_member(emitter, it->group, inputs->events[i]) != PLAN_NONE;
+        if (has_all)
+            groups[n_groups++] = it->group;
+    }
+    return n_groups;
+}
+
+static int add_sources_of_sets(Emitter *emitter) {
+    const Domain *domain = emitter->draft->domain;
+    size_t *groups = ARENA_NEW(&emitter->scratch, size_t, emitter->plan->n_groups);
+    for (size_t index = 0; groups && index < domain->n_sets; index++) {
+        const InputSet *inputs = &domain->sets[index];
+        SetPlan *set = &emitter->sets[index];
+        if (set->group == PLAN_NONE)
+            continue;
+        set->n_sources = list_groups_of_set(emitter, index, groups);
+        Source *next = ARENA_NEW(&emitter->plan->arena, Source, set->n_sources * inputs->n_events);
+        if (!next)
+            return -ENOMEM;
+        set->sources = next;
+        for (size_t i = 0; i < inputs->n_events; i++)
+            for (size_t k = 0; k < set->n_sources; k++)
+                *next++ = (Source){groups[k], find_member(emitter, groups[k], inputs->events[i])};
+    }
+    return groups ? 0 : -ENOMEM;
+}
+
 static size_t *new_indices(Emitter *emitter, size_t count, size_t value) {
     size_t *indices = ARENA_NEW(&emitter->scratch, size_t, count);
     for (size_t i = 0; indices && i < count; i++)
@@ -288,13 +353,15 @@ static int allocate(Emitter *emitter) {
     const Domain *domain = draft->domain;
     Plan *plan = emitter->plan;
     size_t n_uniques = draft->model.n_uniques, max_members = n_uniques;
+    size_t max_groups = n_uniques + domain->n_sets + draft->n_group_drafts;
     for (size_t i = 0; i < domain->n_sets; i++)
         max_members += domain->sets[i].n_events;
     for (size_t i = 0; i < draft->n_group_drafts; i++)
-        max_members += draft->group_drafts[i].set.has_fractions;
+        if (draft->group_drafts[i].merged_into == PLAN_NONE)
+            max_members += draft->group_drafts[i].set.n_uniques;
 
     plan->members = emitter->members = ARENA_NEW(&plan->arena, Member, max_members);
-    plan->groups = emitter->groups = ARENA_NEW(&plan->arena, Group, n_uniques + domain->n_sets);
+    plan->groups = emitter->groups = ARENA_NEW(&plan->arena, Group, max_groups);
     plan->sets = emitter->sets = ARENA_NEW(&plan->arena, SetPlan, domain->n_sets);
     emitter->member_is_source = ARENA_NEW(&emitter->scratch, bool, max_members);
     emitter->group_of_member = new_indices(emitter, max_members, PLAN_NONE);
@@ -324,7 +391,7 @@ int draft_emit(const Draft *draft, Plan *plan) {
     plan->limits = draft->model.limits;
     bool failed = allocate(&emitter) < 0 || add_unassigned_groups(&emitter) < 0 ||
                   add_hardware_groups(&emitter) < 0 || add_slots(&emitter) < 0 ||
-                  add_events(&emitter) < 0;
+                  add_events(&emitter) < 0 || add_sources_of_sets(&emitter) < 0;
     arena_done(&emitter.scratch);
     return failed ? -ENOMEM : 0;
 }

@@ -179,6 +179,15 @@ static FitError gather_inputs(const Draft *draft, const InputSet *inputs, EventS
     return event_set_check(set, &draft->model);
 }
 
+static bool is_basic(const Domain *domain, const InputSet *inputs) {
+    for (size_t i = 0; i < inputs->n_events; i++) {
+        const Event *event = &domain->events[inputs->events[i]];
+        if (event->role == ROLE_NONE && event->constraint.fixed_mask != FIXED_REFERENCE_CYCLES)
+            return false;
+    }
+    return true;
+}
+
 static int gather_set(Draft *draft, size_t index) {
     const InputSet *inputs = &draft->domain->sets[index];
     draft->group_draft_of_set[index] = PLAN_NONE;
@@ -192,8 +201,12 @@ static int gather_set(Draft *draft, size_t index) {
         return draft->set_fit_errors[index] ? 0 : -ENOMEM;
     }
     draft->set_is_planned[index] = true;
-    if (set.n_uniques > 0)
-        draft->group_draft_of_set[index] = add_group_draft(draft, &set);
+    if (set.n_uniques == 0)
+        return 0;
+    draft->group_draft_of_set[index] = add_group_draft(draft, &set);
+    GroupDraft *added = &draft->group_drafts[draft->group_draft_of_set[index]];
+    added->priority = inputs->metric->priority;
+    added->is_basic = is_basic(draft->domain, inputs);
     return 0;
 }
 

@@ -70,7 +70,8 @@ static int plan_domain(HostPlan *plan, size_t index, const Host *host, const Pro
         return r;
 
     /* Counters that the kernel assigns are not the ones that `duty` leaves to others. */
-    planned->rotation = (Rotation){planned->plan->n_slots, domain->rotates ? settings->duty : 1};
+    planned->rotation = (Rotation){planned->plan->n_slots, domain->rotates ? settings->duty : 1,
+                                   planned->plan->weights};
     for (size_t i = 0; i < domain->n_events; i++)
         if (planned->plan->events[i].fit_error)
             planned->event_unavailable[i] =

@@ -2,7 +2,10 @@
  * first and puts each where it shares most. Later passes take the slots of the pass before in a
  * random order, which never needs more slots and often fewer (Culberson's iterated greedy). It ends
  * at a lower bound, or when a fixed amount of work is done. The same input always gives the same
- * slots. */
+ * slots.
+ *
+ * Higher priorities go first, so that few slots need their long turns. Where that leaves a favoured
+ * group draft out of many slots, all is packed once more with room reserved for it. */
 #include <string.h>
 
 #include "base/random.h"
@@ -16,6 +19,7 @@
 typedef struct Turn {
     uint64_t rank; /* The lowest goes first. */
     size_t group_draft, slot;
+    Priority priority;
 } Turn;
 
 typedef struct Packer {
@@ -23,6 +27,7 @@ typedef struct Packer {
     Turn *turns;
     size_t n_slots;
     EventSet *slots;
+    EventSet reserved; /* Each slot holds this too, if its first group draft allows. */
     Random random;
 } Packer;
 
@@ -106,6 +111,8 @@ static uint64_t awkwardness(const EventSet *set, const PmuModel *model) {
 
 static int compare_turns(const void *left, const void *right) {
     const Turn *a = left, *b = right;
+    if (a->priority != b->priority)
+        return b->priority - a->priority;
     if (a->rank != b->rank)
         return a->rank < b->rank ? -1 : 1;
     return (a->group_draft > b->group_draft) - (a->group_draft < b->group_draft);
@@ -141,10 +148,106 @@ static size_t place(Packer *packer, const EventSet *set) {
             best_shared = shared;
         }
     }
-    if (best == PLAN_NONE)
+    if (best == PLAN_NONE) {
         best = packer->n_slots++;
+        if (packer->reserved.n_uniques > 0)
+            event_set_join(&packer->reserved, set, &packer->draft->model, &best_set);
+    }
     packer->slots[best] = best_set;
     return best;
+}
+
+/* The best of several passes. */
+typedef struct Packing {
+    size_t n_slots, weight;
+    size_t *homes; /* One per group draft. */
+    EventSet *slots;
+} Packing;
+
+/* Returns the weight of all slots. That of each is set by its first group draft. */
+static size_t run_pass(Packer *packer, size_t pass) {
+    const Draft *draft = packer->draft;
+    rank_turns(packer, pass);
+    size_t weight = packer->n_slots = 0;
+    for (Turn *turn = packer->turns; turn < packer->turns + draft->n_group_drafts; turn++) {
+        size_t n_before = packer->n_slots;
+        turn->slot = place(packer, &draft->group_drafts[turn->group_draft].set);
+        weight += (packer->n_slots - n_before) * priority_weight(turn->priority);
+    }
+    return weight;
+}
+
+static int search(Packer *packer, size_t least_slots, Packing *best) {
+    Draft *draft = packer->draft;
+    size_t n_group_drafts = draft->n_group_drafts;
+    *best = (Packing){.weight = SIZE_MAX,
+                      .homes = ARENA_NEW(&draft->arena, size_t, n_group_drafts),
+                      .slots = ARENA_NEW(&draft->arena, EventSet, n_group_drafts)};
+    if (!best->homes || !best->slots)
+        return -ENOMEM;
+
+    Priority lowest = PRIORITY_HIGH;
+    for (size_t i = 0; i < n_group_drafts; i++)
+        lowest = MIN(lowest, draft->group_drafts[i].priority);
+    size_t bound = least_slots * priority_weight(lowest);
+    size_t n_passes = MIN(MAX(PLACEMENT_BUDGET / n_group_drafts, MIN_PASSES), MAX_PASSES);
+    for (size_t pass = 0; pass < n_passes && best->weight > bound; pass++) {
+        size_t weight = run_pass(packer, pass);
+        if (weight >= best->weight)
+            continue;
+        best->weight = weight;
+        best->n_slots = packer->n_slots;
+        memcpy(best->slots, packer->slots, packer->n_slots * sizeof(*best->slots));
+        for (const Turn *turn = packer->turns; turn < packer->turns + n_group_drafts; turn++)
+            best->homes[turn->group_draft] = turn->slot;
+    }
+    return 0;
+}
+
+/* Joins the favoured group drafts of the highest priority, as far as they leave half of the general
+ * counters to others. Returns that priority. */
+static Priority choose_reserved(Draft *draft, EventSet *reserved) {
+    Priority priority = PRIORITY_HIGH;
+    for (;; priority = PRIORITY_NORMAL) {
+        for (GroupDraft *it = draft->group_drafts; it < draft->group_drafts + draft->n_group_drafts;
+             it++) {
+            EventSet joined;
+            it->is_reserved = it->priority == priority && group_draft_is_favoured(it) &&
+                              event_set_join(reserved, &it->set, &draft->model, &joined) &&
+                              2 * event_set_count_general(&joined, &draft->model) <=
+                                  limits_usable_counters(&draft->model.limits);
+            if (it->is_reserved)
+                *reserved = joined;
+        }
+        if (reserved->n_uniques > 0 || priority == PRIORITY_NORMAL)
+            return priority;
+    }
+}
+
+/* The share of the slots that have room for the reserved events. */
+static double reserved_share(const Packer *packer, const Packing *packing) {
+    size_t n_with_room = 0;
+    EventSet joined;
+    for (size_t i = 0; i < packing->n_slots; i++)
+        n_with_room +=
+            event_set_join(&packing->slots[i], &packer->reserved, &packer->draft->model, &joined);
+    return (double)n_with_room / (double)packing->n_slots;
+}
+
+/* Room for a high priority may double the slots. A basic formula is worth a third more of them, if
+ * it would else be counted for less than half of the time. */
+static int reserve_room(Packer *packer, Packing *packing) {
+    bool is_high = choose_reserved(packer->draft, &packer->reserved) == PRIORITY_HIGH;
+    double share = packer->reserved.n_uniques > 0 ? reserved_share(packer, packing) : 1;
+    if (share >= (is_high ? 1 : 0.5))
+        return 0;
+    Packing roomy;
+    if (search(packer, packing->n_slots, &roomy) < 0)
+        return -ENOMEM;
+    size_t n_more = is_high ? packing->n_slots : divide_up(packing->n_slots, 3);
+    if (roomy.n_slots <= packing->n_slots + n_more && reserved_share(packer, &roomy) > share)
+        *packing = roomy;
+    return 0;
 }
 
 int draft_pack(Draft *draft) {
@@ -161,22 +264,14 @@ int draft_pack(Draft *draft) {
     if (!packer.turns || !packer.slots || !pairs)
         return -ENOMEM;
     for (size_t i = 0; i < n_group_drafts; i++)
-        packer.turns[i].group_draft = i;
+        packer.turns[i] = (Turn){.group_draft = i, .priority = draft->group_drafts[i].priority};
 
-    size_t bound = lower_bound(draft, pairs);
-    size_t n_passes = MIN(MAX(PLACEMENT_BUDGET / n_group_drafts, MIN_PASSES), MAX_PASSES);
-    draft->n_slots = SIZE_MAX;
-    for (size_t pass = 0; pass < n_passes && draft->n_slots > bound; pass++) {
-        rank_turns(&packer, pass);
-        packer.n_slots = 0;
-        for (Turn *turn = packer.turns; turn < packer.turns + n_group_drafts; turn++)
-            turn->slot = place(&packer, &draft->group_drafts[turn->group_draft].set);
-
-        if (packer.n_slots >= draft->n_slots)
-            continue;
-        draft->n_slots = packer.n_slots;
-        for (const Turn *turn = packer.turns; turn < packer.turns + n_group_drafts; turn++)
-            draft->group_drafts[turn->group_draft].home = turn->slot;
-    }
+    Packing packing;
+    if (search(&packer, lower_bound(draft, pairs), &packing) < 0 ||
+        reserve_room(&packer, &packing) < 0)
+        return -ENOMEM;
+    draft->n_slots = packing.n_slots;
+    for (size_t i = 0; i < n_group_drafts; i++)
+        draft->group_drafts[i].home = packing.homes[i];
     return 0;
 }

@@ -21,6 +21,20 @@ bool slot_holds(const Slot *slot, size_t group) {
     return false;
 }
 
+bool set_plan_is_in_group(const SetPlan *set, size_t group) {
+    for (size_t i = 0; i < set->n_sources; i++)
+        if (set->sources[i].group == group)
+            return true;
+    return false;
+}
+
+bool set_plan_is_in_slot(const SetPlan *set, const Slot *slot) {
+    for (size_t i = 0; i < set->n_sources; i++)
+        if (slot_holds(slot, set->sources[i].group))
+            return true;
+    return false;
+}
+
 MsrText plan_describe_msr(const Plan *plan, const Slot *slot, int msr) {
     MsrText shown = {""};
     for (const CounterAssignment *assignment = slot->assignments;

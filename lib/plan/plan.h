@@ -57,7 +57,14 @@ typedef struct SetPlan {
     size_t group;          /* Holds all of its events. PLAN_NONE if it is left out. */
     const size_t *members; /* One per event of the set. */
     const char *fit_error; /* Why it fits no group; else NULL. */
+    /* All groups that hold all of its events, starting with @group. They are never on at the same
+     * time, so their counts and running times add up. */
+    size_t n_sources;
+    const Source *sources; /* That many for its first event, then for its second, and so on. */
 } SetPlan;
+
+bool set_plan_is_in_group(const SetPlan *set, size_t group);
+bool set_plan_is_in_slot(const SetPlan *set, const Slot *slot);
 
 typedef struct Plan {
     PmuLimits limits;
@@ -65,6 +72,8 @@ typedef struct Plan {
     const Member *members;
     const Group *groups;
     const Slot *slots;
+    const double
+        *weights; /* How long each slot's turn is, with a mean of 1. NULL if all are alike. */
     const EventPlan *events; /* One per event of the domain. */
     const SetPlan *sets;     /* One per input set. */
     Arena arena;

@@ -1,5 +1,12 @@
 #include "plan/timing.h"
 
+uint64_t rotation_turn_ns(Rotation rotation, size_t slot, uint64_t slice_ns) {
+    if (!rotation.weights)
+        return slice_ns;
+    /* A turn much shorter than the shortest slice would be dropped as too short to scale. */
+    return MAX((uint64_t)((double)slice_ns * rotation.weights[slot]), MIN(slice_ns, NS_PER_MS));
+}
+
 bool rotation_has_turns(Rotation rotation) {
     return rotation.n_slots > 1 || (rotation.n_slots == 1 && rotation.duty < 1);
 }

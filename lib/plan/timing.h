@@ -23,8 +23,11 @@
 typedef struct Rotation {
     size_t n_slots;
     double duty;
+    const double *weights; /* As in Plan. */
 } Rotation;
 
+/* The mean length of the turn of @slot. */
+uint64_t rotation_turn_ns(Rotation rotation, size_t slot, uint64_t slice_ns);
 /* Whether a round has more than one turn. */
 bool rotation_has_turns(Rotation rotation);
 size_t rotation_turns_per_round(Rotation rotation);

@@ -64,7 +64,8 @@ void schedule_draw(Schedule *schedule, uint64_t slice_ns, Random *random) {
     uint64_t busy_ns = 0;
     schedule->n_turns = schedule->rotation.n_slots;
     for (size_t i = 0; i < schedule->rotation.n_slots; i++) {
-        uint64_t length_ns = slice_ns / 2 + random_below(random, slice_ns);
+        uint64_t mean_ns = rotation_turn_ns(schedule->rotation, schedule->order[i].slot, slice_ns);
+        uint64_t length_ns = mean_ns / 2 + random_below(random, mean_ns);
         schedule->turns[i] = (Turn){schedule->order[i].slot, length_ns};
         busy_ns += length_ns;
     }

@@ -1,6 +1,7 @@
 /* When each slot holds the counters. Every fixed rotation has a load period at which it is badly
- * wrong, so each round is drawn anew: every slot once, in a random order, for 0.5 to 1.5 slices.
- * The draws know nothing of the load, so no load is over- or undercounted in the long run. */
+ * wrong, so each round is drawn anew: every slot once, in a random order, for 0.5 to 1.5 slices
+ * times its weight. The draws know nothing of the load, so no load is over- or undercounted in the
+ * long run. */
 #pragma once
 
 #include "base/arena.h"

@@ -183,7 +183,7 @@ int main(int argc, char **argv) {
     CLEANUP(arena_done) Arena arena = {0};
     Sweep sweep = {.random = {1}, .n_waves = (size_t)argc - 4};
     sweep.waves = ARENA_NEW(&arena, Wave, sweep.n_waves);
-    if (!sweep.waves || schedule_init(&sweep.schedule, (Rotation){n_slots, duty}, &arena) < 0)
+    if (!sweep.waves || schedule_init(&sweep.schedule, (Rotation){n_slots, duty, NULL}, &arena) < 0)
         abort();
     for (size_t i = 0; i < sweep.n_waves; i++) {
         sweep.waves[i].hertz = 1000 / strtod(argv[4 + i], NULL);

@@ -2,6 +2,7 @@ foreach name : ['accuracy', 'cgroups', 'doubts', 'endurance', 'hosts', 'measurin
   unit_tests += {'collector_' + name: files('test_' + name + '.c')}
 endforeach
 unit_tests += {
+  'collector_priority': files('test_priority.c'),
   'collector_topdown': files('test_topdown.c'),
   'several_pmus': files('test_several_pmus.c'),
   'table_of_several_pmus': files('test_table_of_several_pmus.c'),

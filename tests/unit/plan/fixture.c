@@ -138,6 +138,18 @@ static void check_metric(const Fixture *fixture, size_t index) {
     for (size_t i = 0; planned->group != PLAN_NONE && i < set->n_events; i++) {
         assert_true(in_group(plan, planned->group, planned->members[i]));
         assert_true(counts_alike(fixture, &plan->members[planned->members[i]], set->events[i]));
+        for (size_t k = 0; k < planned->n_sources; k++) {
+            Source source = planned->sources[i * planned->n_sources + k];
+            assert_int_equal(source.group, k == 0 ? planned->group : planned->sources[k].group);
+            assert_true(in_group(plan, source.group, source.member));
+            assert_true(counts_alike(fixture, &plan->members[source.member], set->events[i]));
+        }
+    }
+    for (size_t slot = 0; slot < plan->n_slots; slot++) {
+        size_t n_on = 0;
+        for (size_t k = 0; k < planned->n_sources; k++)
+            n_on += slot_holds(&plan->slots[slot], planned->sources[k].group);
+        assert_true(n_on <= 1);
     }
 }
 

@@ -122,6 +122,8 @@ static void check_plans_run(const struct Machine *machine, Fixture *f) {
             add_cache_events(f, machine, &random);
         for (size_t i = 0; i < f->domain.n_events; i++)
             f->refused[i] = random_below(&random, 40) == 0;
+        for (size_t i = 0; seed % 2 && i < f->domain.n_sets; i++)
+            f->metrics[i].priority = (Priority)(PRIORITY_LOW + (int)random_below(&random, 3));
 
         n_rotating += fixture_plan(f)->n_slots > 1;
         fixture_run(f, 30, &random);

@@ -51,7 +51,8 @@ static void test_rounds_keep_their_shape(void **state) {
     CLEANUP(arena_done) Arena arena = {0};
     Random random = {1};
     Schedule schedule;
-    assert_int_equal(schedule_init(&schedule, (Rotation){shape->n_slots, shape->duty}, &arena), 0);
+    assert_int_equal(
+        schedule_init(&schedule, (Rotation){shape->n_slots, shape->duty, NULL}, &arena), 0);
     size_t last = PLAN_NONE;
     double all_ns = 0;
     for (size_t round = 0; round < n_rounds; round++) {
@@ -75,7 +76,7 @@ static void test_the_first_round_favours_no_slot(UNUSED void **state) {
     for (uint64_t seed = 0; seed < 4000; seed++) {
         CLEANUP(arena_done) Arena arena = {0};
         Schedule schedule;
-        assert_int_equal(schedule_init(&schedule, (Rotation){4, 1}, &arena), 0);
+        assert_int_equal(schedule_init(&schedule, (Rotation){4, 1, NULL}, &arena), 0);
         schedule_draw(&schedule, SLICE_NS, &(Random){seed});
         n_firsts[schedule.turns[0].slot]++;
     }
@@ -134,7 +135,8 @@ static void test_every_period_is_counted_evenly(void **state) {
     CLEANUP(arena_done) Arena arena = {0};
     Random random = {1};
     Schedule schedule;
-    assert_int_equal(schedule_init(&schedule, (Rotation){wave->n_slots, wave->duty}, &arena), 0);
+    assert_int_equal(schedule_init(&schedule, (Rotation){wave->n_slots, wave->duty, NULL}, &arena),
+                     0);
     double worst = 0;
     for (uint64_t quarters = 1; quarters <= 10; quarters++) {
         uint64_t period_ns = rotation_mean_round_ns(schedule.rotation, SLICE_NS) * quarters / 4;
