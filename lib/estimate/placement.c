@@ -11,7 +11,8 @@
 #define LARGE_CACHE_SHARE 0.2 /* A smaller page cache is not what fills a node. */
 
 Placement placement_unknown(void) {
-    return (Placement){VERDICT_NONE, NAN, -1, -1, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, false};
+    return (Placement){VERDICT_NONE, NAN, -1,  -1,  NAN, NAN,   NAN,
+                       NAN,          NAN, NAN, NAN, NAN, false, false};
 }
 
 /* NaN unless the ordinary pages are known. Huge ones need a controller that few hosts enable. */
@@ -47,24 +48,31 @@ static double estimate_stalls(const PlacementInputs *inputs, const Placement *pl
     return added >= 0 ? inputs->stall_ratio * added / (1 + added) : NAN;
 }
 
-/* Whether @home could not take the pages that are elsewhere, even with @freed_bytes more. Huge
- * pages have a pool of their own, and the kind that has most bytes elsewhere decides. */
-static bool lacks_room(const PlacementInputs *inputs, size_t home, double freed_bytes) {
-    double ordinary = 0, huge = 0;
-    for (size_t i = 0; inputs->pages && i < inputs->n_nodes; i++) {
-        const double *bytes = inputs->pages[i].bytes;
-        ordinary += i == home ? 0 : fmax(bytes[PAGES_ANON] + bytes[PAGES_FILE], 0);
-        huge += i == home ? 0 : fmax(bytes[PAGES_HUGETLB], 0);
-    }
-    const NodeMemory *node = &inputs->nodes[home];
-    double room = node->free_bytes + freed_bytes - RESERVED_SHARE * node->total_bytes;
-    if (huge > ordinary)
-        return huge > node->free_hugetlb_bytes;
-    return ordinary >= room;
+static double bytes_elsewhere(const PlacementInputs *inputs, size_t home, PageType type) {
+    double bytes = 0;
+    for (size_t i = 0; inputs->pages && i < inputs->n_nodes; i++)
+        bytes += i == home ? 0 : fmax(inputs->pages[i].bytes[type], 0);
+    return bytes;
 }
 
-static Verdict find_verdict(const PlacementInputs *inputs, const Placement *placement,
-                            size_t home) {
+/* Finds whether @home could take the pages that are elsewhere, and if not, why. Huge pages have a
+ * pool of their own, so the kind that has most bytes elsewhere decides. */
+static bool find_lack_of_room(const PlacementInputs *inputs, size_t home, Placement *placement) {
+    const NodeMemory *node = &inputs->nodes[home];
+    double ordinary =
+        bytes_elsewhere(inputs, home, PAGES_ANON) + bytes_elsewhere(inputs, home, PAGES_FILE);
+    double huge = bytes_elsewhere(inputs, home, PAGES_HUGETLB);
+    if (huge > ordinary) {
+        placement->lacks_huge_pages = huge > node->free_hugetlb_bytes;
+        return placement->lacks_huge_pages;
+    }
+    double missing = ordinary + RESERVED_SHARE * node->total_bytes - node->free_bytes;
+    placement->cache_fills_node = missing >= 0 && missing < node->file_bytes &&
+                                  node->file_bytes > LARGE_CACHE_SHARE * node->total_bytes;
+    return missing >= 0;
+}
+
+static Verdict find_verdict(const PlacementInputs *inputs, Placement *placement, size_t home) {
     double remote = isnan(placement->measured_remote_ratio) ? placement->expected_remote_ratio
                                                             : placement->measured_remote_ratio;
     if (placement->cpus < IDLE_CPUS)
@@ -75,7 +83,8 @@ static Verdict find_verdict(const PlacementInputs *inputs, const Placement *plac
         return VERDICT_NONE;
     if (placement->cpu_share < ONE_NODE_SHARE)
         return VERDICT_SPANS_NODES;
-    return lacks_room(inputs, home, 0) ? VERDICT_NODE_FULL : VERDICT_MEMORY_ELSEWHERE;
+    return find_lack_of_room(inputs, home, placement) ? VERDICT_NODE_FULL
+                                                      : VERDICT_MEMORY_ELSEWHERE;
 }
 
 static void weigh_pages(const PlacementInputs *inputs, size_t home, Placement *placement) {
@@ -119,9 +128,5 @@ Placement placement_judge(const PlacementInputs *inputs) {
     }
     placement.estimated_stall_ratio = estimate_stalls(inputs, &placement);
     placement.verdict = find_verdict(inputs, &placement, home);
-    const NodeMemory *node = &inputs->nodes[home];
-    placement.cache_fills_node = placement.verdict == VERDICT_NODE_FULL &&
-                                 node->file_bytes > LARGE_CACHE_SHARE * node->total_bytes &&
-                                 !lacks_room(inputs, home, node->file_bytes);
     return placement;
 }

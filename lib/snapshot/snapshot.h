@@ -145,6 +145,7 @@ typedef struct Placement {
     double measured_remote_ratio; /* By the PMU. */
     double estimated_stall_ratio; /* The share of its cycles that local memory would save. */
     double dram_reads_per_second, remote_reads_per_second;
+    bool lacks_huge_pages; /* Its node is full in that it has too few free huge pages. */
     bool cache_fills_node; /* Its node is full, but would not be without the page cache. */
 } Placement;
 

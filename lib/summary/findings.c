@@ -86,7 +86,9 @@ static void write_sentence(Finding *finding, const char *name, const Placement *
     if (!isnan(it->estimated_stall_ratio))
         TEXT_APPEND(finding->sentence, " That costs an estimated %.0f %% of its cycles.",
                     100 * it->estimated_stall_ratio);
-    if (it->verdict == VERDICT_NODE_FULL)
+    if (it->lacks_huge_pages)
+        TEXT_APPEND(finding->sentence, " Node %d has too few free huge pages.", it->cpu_node);
+    else if (it->verdict == VERDICT_NODE_FULL)
         TEXT_APPEND(finding->sentence, " Node %d has no room for its pages%s.", it->cpu_node,
                     it->cache_fills_node ? ", since the page cache fills it" : "");
 }
@@ -116,11 +118,15 @@ static void write_remedy(Finding *finding, Manager manager, const Placement *it)
             bindings[manager]);
         return;
     }
-    if (it->cache_fills_node)
+    if (it->lacks_huge_pages)
+        TEXT_APPEND(finding->remedy,
+                    "Raise nr_hugepages in /sys/devices/system/node/node%d/hugepages, and restart "
+                    "it. Or run it where its pages are.",
+                    it->cpu_node);
+    else if (it->cache_fills_node)
         TEXT_APPEND(finding->remedy,
                     "Move its pages now with `migratepages PID all %d`, for which the kernel drops "
-                    "cached files. "
-                    "Limit the memory of the workloads that fill the page cache.",
+                    "cached files. Limit the memory of the workloads that fill the page cache.",
                     it->cpu_node);
     else if (it->verdict == VERDICT_NODE_FULL)
         TEXT_APPEND(finding->remedy,

@@ -146,6 +146,10 @@ static void test_huge_pages_count_and_need_room_of_their_own(UNUSED void **state
     Placement placement = judge(&verdicts[0], 20);
     assert_near(placement.expected_remote_ratio, 21.0 / 40, 1e-9);
     assert_int_equal(placement.verdict, VERDICT_NODE_FULL);
+    Finding finding = finding_describe(
+        &(WorkloadSnapshot){"/db", &(WorkloadName){.name = "db"}, .placement = placement});
+    assert_contains(finding.sentence, "Node 1 has too few free huge pages.");
+    assert_contains(finding.remedy, "nr_hugepages in /sys/devices/system/node/node1/");
 
     /* The pool has taken nearly all of node 1, and is free. */
     const NodeMemory nodes[] = {{0, 100 * GB, 50 * GB, 0, 0, 0, (double[]){10, 20}},
