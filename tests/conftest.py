@@ -11,6 +11,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import ROOT, host, process  # noqa: E402
+from harness.cgroups import Slice  # noqa: E402
 from harness.container import SERVICE, Container  # noqa: E402
 from harness.daemon import Daemon, with_free_port  # noqa: E402
 from harness.lab import PMU_LAB, run_in_lab  # noqa: E402
@@ -87,6 +88,14 @@ def start_daemon(binary, tmp_path, stop_afterwards):
         return stop_afterwards(daemons[-1])
 
     return start
+
+
+@pytest.fixture
+def services():
+    """A Slice of the test's own, which is removed afterwards."""
+    made = Slice(host.require_counting_per_cgroup())
+    yield made
+    made.clear()
 
 
 @pytest.fixture

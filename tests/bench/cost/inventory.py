@@ -2,10 +2,11 @@
 
 import os
 import pathlib
+import resource
 import time
 
 from bench.cost.stage import Usage, latency_cells, print_table
-from harness import wait_until
+from harness import process, wait_until
 
 SECONDS = 50
 CASES = (500, 0), (10_000, 50)  # Cgroups, and new ones a second.
@@ -41,8 +42,29 @@ def wait_for_reply(subject):
     return time.monotonic() - start
 
 
+def cpu_seconds_of(*command):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    process.run(*command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def cpu_seconds_per_bare_read(files):
+    before = time.thread_time()
+    for path in files:
+        descriptor = os.open(path, os.O_RDONLY)
+        while os.read(descriptor, 65536):
+            pass
+        os.close(descriptor)
+    return (time.thread_time() - before) / len(files)
+
+
 def measure(stage, parent, n_cgroups, new_per_second):
-    subject = stage.exporter({"metrics": [], "cgroups": {"match": [f"/{parent.name}/*"]}})
+    """Returns the table's row, and the CPU time of one read of pages."""
+    # It counts only where it runs. In a virtual machine, reads of other CPUs would drown the rest.
+    cpu = str(min(os.sched_getaffinity(0)))
+    config = {"metrics": [], "cpus": cpu, "cgroups": {"match": [f"/{parent.name}/*"]}}
+    subject = stage.exporter(config, prefix=("taskset", "-c", cpu))
     wait_until(lambda: subject.scrape().value("pmu_exporter_rounds_total") > 0, "a round")
     usage = Usage(subject)
     list(churn(parent, new_per_second))
@@ -52,9 +74,10 @@ def measure(stage, parent, n_cgroups, new_per_second):
     scrape = subject.scrape()
     seconds = scrape.value("pmu_exporter_placement_seconds_total")
     per_read = seconds / scrape.value("pmu_exporter_placement_reads_total")
-    row = [n_cgroups, new_per_second, 100 * share, subject.mib("RssAnon"), 1e6 * per_read]
+    row = [n_cgroups, new_per_second, 100 * share, subject.mib("RssAnon")]
     subject.end()
-    return row + latency_cells(waits)[:2]
+    per_find = cpu_seconds_of("find", parent, "-type", "d")
+    return [*row, 60 * share / per_find, *latency_cells(waits)[:2]], per_read
 
 
 def run(stage):
@@ -71,6 +94,11 @@ def run(stage):
             for parent in parents[: 1 if n_made else None]:
                 make(stage, parent / str(number))
         n_made = n_cgroups
-        rows.append(measure(stage, parents[0], n_cgroups, new_per_second))
-    header = "Cgroups", "New a second", "% of a core", "Private MiB", "us per read of pages"
+        row, per_read = measure(stage, parents[0], n_cgroups, new_per_second)
+        rows.append(row)
+        if len(rows) == 1:  # Only now does each tracked cgroup have the file.
+            bare = cpu_seconds_per_bare_read(list(parents[-1].glob("*/memory.numa_stat")))
+            cells = 1e6 * per_read, per_read / bare
+            print_table(("us per read of pages", "Over a bare read"), [cells])
+    header = "Cgroups", "New a second", "% of a core", "Private MiB", "A minute over one find"
     print_table((*header, "Median wait, ms", "99th percentile"), rows)

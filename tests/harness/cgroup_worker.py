@@ -9,6 +9,8 @@ import pathlib
 import sys
 import time
 
+held = []
+
 
 def touch(count, pause_seconds=0):
     batch = 250
@@ -51,6 +53,11 @@ def relay(count, every, source, target):
             if turn % int(every) == 0:
                 memory[0] = 1
                 memory.madvise(mmap.MADV_DONTNEED)
+
+
+def hold(size):
+    """Keeps so many bytes in memory."""
+    held.append(b"x" * int(size))
 
 
 def spin(seconds):
