@@ -2,11 +2,13 @@
 /* What an event sees of the traffic. */
 #include <linux/hash.h>
 #include <linux/perf_event.h>
+#include <asm/tsc.h>
 
 #include "lab.h"
 
 #define CYCLES(cpu)		((u64)LAB_CYCLES_PER_US(cpu) * USEC_PER_SEC)
 #define INSTRUCTIONS(cpu)	((1000ULL + 50 * (cpu)) * USEC_PER_SEC)
+#define CRYSTAL_HZ		(25 * USEC_PER_SEC)
 #define USER_PERCENT		80
 
 /* The supplier whose traffic gets the response that is meant for @supplier. */
@@ -66,10 +68,29 @@ int lab_offcore_index(int cpu, u64 event_select)
 	return -1;
 }
 
-static struct lab_rate cycle_rate(u64 per_second)
+/* FRONTEND_RETIRED, and on Golden Cove also INT_MISC.UNKNOWN_BRANCH_CYCLES and UOPS_RETIRED.MS. */
+bool lab_uses_frontend_msr(int cpu, u64 event_select)
 {
-	return (struct lab_rate){ { [LAB_UNHALTED] = per_second,
-				    [LAB_USER ... LAB_KERNEL] = per_second } };
+	u16 event = event_select;
+
+	if (lab_model(cpu)->core == LAB_GOLDEN_COVE && (event == 0x40ad || event == 0x04c2))
+		return true;
+	return (u8)event == 0xc6 && lab_pipeline(cpu)->frontend_msr;
+}
+
+static struct lab_rate unhalted_rate(u64 per_second)
+{
+	return (struct lab_rate){ { [LAB_QUIET ... LAB_KERNEL] = per_second } };
+}
+
+struct lab_rate lab_cycle_rate(int cpu)
+{
+	return unhalted_rate(CYCLES(cpu));
+}
+
+struct lab_rate lab_reference_rate(void)
+{
+	return unhalted_rate(tsc_khz * 1000ULL);
 }
 
 static struct lab_rate work_rate(u64 per_second)
@@ -78,7 +99,7 @@ static struct lab_rate work_rate(u64 per_second)
 }
 
 /* Under "tasks" they are the real ones: QEMU's counted clock takes a nanosecond for each. */
-static struct lab_rate instruction_rate(int cpu)
+struct lab_rate lab_instruction_rate(int cpu)
 {
 	return (struct lab_rate){ { [LAB_WORK ... LAB_WORK_STEPPED] = INSTRUCTIONS(cpu),
 				    [LAB_USER ... LAB_KERNEL] = NSEC_PER_SEC } };
@@ -101,43 +122,54 @@ static struct lab_rate read_rate(int cpu, const struct lab_read_event *event)
 	return lab_weighted_rate(cpu, BIT(LAB_DEMAND_READ), weight);
 }
 
-static struct lab_rate model_specific_rate(int cpu, u64 event)
+static struct lab_rate model_specific_rate(int cpu, u64 event, bool any_thread)
 {
 	const struct lab_read_event *known;
+	struct lab_rate rate;
 
 	for (known = lab_model(cpu)->read_events; known && known->config; known++)
 		if (known->config == event)
 			return read_rate(cpu, known);
-	return hashed_rate(cpu, event);
+	return lab_pipeline_rate(cpu, event, any_thread, &rate) ? rate : hashed_rate(cpu, event);
 }
 
-static struct lab_rate intel_rate(int cpu, u64 event, u64 offcore, const struct lab_fault *fault)
+static struct lab_rate intel_rate(int cpu, u64 event_select, u64 extra, const struct lab_fault *fault)
 {
 	static const unsigned int references[LAB_SUPPLIERS] = { [0 ... LAB_SUPPLIERS - 1] = 100 };
 	static const unsigned int misses[LAB_SUPPLIERS] = { [LAB_REMOTE_CACHE ... LAB_SUPPLIERS - 1] = 100 };
+	bool crystal = lab_model(cpu)->core == LAB_SKYLAKE || lab_model(cpu)->core == LAB_ICELAKE;
+	u64 event = event_select & X86_RAW_EVENT_MASK;
 	int index = lab_offcore_index(cpu, event);
 
 	if (index >= 0)
-		return offcore_rate(cpu, index, offcore, fault);
+		return offcore_rate(cpu, index, extra, fault);
+	if (lab_uses_frontend_msr(cpu, event))
+		return hashed_rate(cpu, event | extra << 32);
 
 	switch (event) {
 	case 0x003c:
-		return cycle_rate(CYCLES(cpu));
+	case 0x0200:
+		return lab_cycle_rate(cpu);
 	case 0x013c:
-	case 0x0300:			/* reference cycles */
-		return cycle_rate(CYCLES(0));
+		return crystal ? unhalted_rate(CRYSTAL_HZ) : lab_reference_rate();
+	case 0x023c:			/* ONE_THREAD_ACTIVE */
+		return unhalted_rate(lab_threads_per_core > 1 ? 0 : CRYSTAL_HZ);
+	case 0x083c:			/* REF_DISTRIBUTED */
+		return unhalted_rate(CRYSTAL_HZ / lab_threads_per_core);
+	case 0x0300:
+		return lab_reference_rate();
 	case 0x01a4:
 	case 0x0400:			/* issue slots */
-		return cycle_rate(5 * CYCLES(cpu));
+		return unhalted_rate(lab_slots_per_second(cpu));
 	case 0x00c0:
 	case 0x0100:
-		return instruction_rate(cpu);
+		return lab_instruction_rate(cpu);
 	case 0x4f2e:			/* last-level cache */
 		return lab_weighted_rate(cpu, ~0UL, references);
 	case 0x412e:
 		return lab_weighted_rate(cpu, ~0UL, misses);
 	default:
-		return model_specific_rate(cpu, event);
+		return model_specific_rate(cpu, event, event_select & ARCH_PERFMON_EVENTSEL_ANY);
 	}
 }
 
@@ -149,9 +181,11 @@ static struct lab_rate amd_rate(int cpu, u64 event, const struct lab_fault *faul
 
 	switch (event & ~ARCH_PERFMON_EVENTSEL_UMASK) {
 	case 0x76:
-		return cycle_rate(CYCLES(cpu));
+		return lab_cycle_rate(cpu);
+	case 0x100000020:		/* ls_not_halted_p0_cyc */
+		return lab_reference_rate();
 	case 0xc0:
-		return instruction_rate(cpu);
+		return lab_instruction_rate(cpu);
 	case 0x43:			/* data cache fills, by supplier */
 		return response_rate(cpu, demand, umask, false, fault);
 	case 0x44:
@@ -161,7 +195,7 @@ static struct lab_rate amd_rate(int cpu, u64 event, const struct lab_fault *faul
 	case 0x59:			/* there are no software prefetches */
 		return work_rate(0);
 	default:
-		return model_specific_rate(cpu, event);
+		return model_specific_rate(cpu, event, false);
 	}
 }
 
@@ -173,7 +207,8 @@ static bool is_stuck(int cpu, u64 event_select, const struct lab_fault *fault)
 	return fault->stuck && (event_select & ARCH_PERFMON_EVENTSEL_EVENT) == fault->stuck_code;
 }
 
-struct lab_rate lab_event_rate(int cpu, u64 event_select, u64 offcore, const struct lab_fault *fault)
+/* @extra is what the offcore or frontend MSR holds, if the event uses one. */
+struct lab_rate lab_event_rate(int cpu, u64 event_select, u64 extra, const struct lab_fault *fault)
 {
 	bool user = event_select & ARCH_PERFMON_EVENTSEL_USR;
 	bool kernel = event_select & ARCH_PERFMON_EVENTSEL_OS;
@@ -186,13 +221,15 @@ struct lab_rate lab_event_rate(int cpu, u64 event_select, u64 offcore, const str
 	if (lab_model(cpu)->amd)
 		rate = amd_rate(cpu, event_select & AMD64_RAW_EVENT_MASK, fault);
 	else
-		rate = intel_rate(cpu, event_select & X86_RAW_EVENT_MASK, offcore, fault);
+		rate = intel_rate(cpu, event_select, extra, fault);
 
 	for (c = 0; c < LAB_USER; c++)
 		rate.per_second[c] = rate.per_second[c] * share / 100;
 	rate.per_second[LAB_USER] *= user;
 	rate.per_second[LAB_KERNEL] *= kernel;
-	if (!user)
-		rate.requests = 0;	/* only user mode is sampled */
+	if (!user) {			/* only user mode is sampled */
+		rate.requests = 0;
+		rate.per_million_stalls = 0;
+	}
 	return rate;
 }

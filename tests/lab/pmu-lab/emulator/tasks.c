@@ -75,6 +75,11 @@ void lab_read_task_clocks(int cpu, struct lab_time *time)
 	raw_spin_unlock_irqrestore(&w->lock, flags);
 }
 
+bool lab_has_followed_tasks(void)
+{
+	return READ_ONCE(ever_followed);
+}
+
 u64 lab_sampled_count(int cpu, const struct lab_rate *rate)
 {
 	struct watcher *w = per_cpu_ptr(&watchers, cpu);
