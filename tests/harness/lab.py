@@ -17,6 +17,23 @@ DRAM = ("local_dram", "cluster_dram", "remote_dram")
 MCDRAM = ("near_mcdram", "far_mcdram")
 L3_MISS = ("cluster_cache", "remote_cache", *DRAM, *MCDRAM)
 
+TOPDOWN_PARTS = {
+    "retiring": ("light_operations", "heavy_operations"),
+    "bad_speculation": ("branch_mispredicts", "machine_clears"),
+    "frontend_bound": ("fetch_latency", "fetch_bandwidth"),
+    "backend_bound": ("memory_bound", "core_bound"),
+}
+
+
+def topdown_shares(slots):
+    """The shares of levels 1 and 2 over some rows of /proc/pmu-lab/slots."""
+    counts = {}
+    for parent, parts in TOPDOWN_PARTS.items():
+        counts.update({part: sum(row[part] for row in slots) for part in parts})
+        counts[parent] = sum(counts[part] for part in parts)
+    total = sum(counts[parent] for parent in TOPDOWN_PARTS)
+    return {name: count / total for name, count in counts.items()}
+
 
 class Flow(NamedTuple):
     cpu: int
@@ -110,10 +127,21 @@ class LabRun:
         rows = (line.split() for line in self.text(f"{name}.events").splitlines())
         return {(event, int(cpu)): int(count) for event, cpu, count in rows}
 
+    def _table(self, file_name):
+        header, *rows = (line.split() for line in self.text(file_name).splitlines())
+        return {int(row[0]): dict(zip(header, (int(cell, 0) for cell in row))) for row in rows}
+
     def msr(self, name):
         """Maps each CPU to its row of /proc/pmu-lab/msr, such as {"writes": 120, ...}."""
-        header, *rows = (line.split() for line in self.text(f"{name}.msr").splitlines())
-        return {int(row[0]): dict(zip(header, (int(cell, 0) for cell in row))) for row in rows}
+        return self._table(f"{name}.msr")
+
+    def slots(self, name):
+        """Maps each CPU to its row of /proc/pmu-lab/slots."""
+        return self._table(f"{name}.slots")
+
+    def sockets(self, name):
+        """Maps each socket to its row of /proc/pmu-lab/sockets."""
+        return self._table(f"{name}.sockets")
 
 
 class Interval:
@@ -138,6 +166,18 @@ class Interval:
     def true_count(self, event, cpus):
         first, last = (self.run.true_event_counts(name) for name in (self.start, self.end))
         return sum(last[event, cpu] - first[event, cpu] for cpu in cpus)
+
+    def topdown(self, cpus=None):
+        """The true shares of levels 1 and 2, by default of all CPUs."""
+        first, last = (self.run.slots(name) for name in (self.start, self.end))
+        return topdown_shares(
+            [{kind: n - first[cpu][kind] for kind, n in last[cpu].items()} for cpu in cpus or last]
+        )
+
+    def of_socket(self, socket, column):
+        """The true growth of a column of /proc/pmu-lab/sockets, such as dram_read_bytes."""
+        first, last = (self.run.sockets(name)[socket] for name in (self.start, self.end))
+        return last[column] - first[column]
 
     def register_accesses(self, cpu):
         first, last = (self.run.msr(name)[cpu] for name in (self.start, self.end))

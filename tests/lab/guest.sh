@@ -49,7 +49,7 @@ stop_scraping() {
     wait "$SCRAPER_PID"
 }
 
-# Prints "NAME CPU COUNT" for each line "NAME CONFIG" of its input.
+# Prints "NAME CPU COUNT" for each line "NAME [PMU/]CONFIG [CONFIG1]" of its input.
 true_event_counts() {
     local name config cpu count
     while read -r name config; do
@@ -60,12 +60,14 @@ true_event_counts() {
     done
 }
 
-# Saves the true counts as $1.traffic, those of any events in events.txt as $1.events, and the
-# register accesses as $1.msr.
+# Saves the true counts as $1.traffic, $1.slots and $1.sockets, those of any events in events.txt
+# as $1.events, and the register accesses as $1.msr.
 save_truth() {
     cat /proc/pmu-lab/traffic >"$1.traffic"
     [[ ! -f events.txt ]] || true_event_counts <events.txt >"$1.events"
     cat /proc/pmu-lab/msr >"$1.msr"
+    cat /proc/pmu-lab/sockets >"$1.sockets"
+    cat /proc/pmu-lab/slots >"$1.slots"
 }
 
 snapshot() {
@@ -88,6 +90,11 @@ set_load() {
 # It holds for the events that start afterwards.
 set_fault() {
     echo "$1" >/proc/pmu-lab/fault
+}
+
+# Makes every energy register wrap within $1 seconds. No energy event may be open.
+wrap_energy_within() {
+    echo "$1" >/proc/pmu-lab/wrap
 }
 
 # usage: set_online CPU 0|1
