@@ -88,7 +88,7 @@ An object in either list may also have these keys:
 	One series per *host*, *socket*, *numa_node* (the default), *core* or *cpu*.
 
 *cgroups*
-	An object that turns on counts and ratios per cgroup. It needs Linux 5.13 and cgroup2.
+	An object that turns on counts and ratios per cgroup. It needs a cgroup2 mount.
 
 	*match*
 		A list of globs over paths below the cgroup2 root. Children count towards the parent that

@@ -15,11 +15,6 @@ typedef struct Interval {
     /* Whose the counts up to that read are: CGROUP_PENDING until a later record says. Records that
      * name @left do not: they may be other events' records of the switch at the start. */
     uint64_t owner, left;
-
-    /* The switches meanwhile, for a group that the kernel takes off the counters at times. */
-    bool is_fresh;   /* Just switched on: records up to now may be older than that. */
-    uint64_t leaver; /* CGROUP_UNKNOWN if none has left. */
-    bool is_mixed;   /* Another has too. */
 } Interval;
 
 const Group *attribution_group(const Attribution *attribution, size_t group) {
@@ -60,8 +55,15 @@ void attribution_done(Attribution *attribution) {
 
 static void resolve_pending(Attribution *attribution, uint64_t cgroup) {
     for (size_t i = 0; i < 2; i++) {
-        if (attribution->has_pending[i])
-            tally_resolve(&attribution->tallies[i], cgroup);
+        if (!attribution->has_pending[i])
+            continue;
+        Tally *tally = &attribution->tallies[i];
+        uint64_t *from = tally_row(tally, CGROUP_PENDING), *to = tally_row(tally, cgroup);
+        /* Without memory for a row of their own, they have become CGROUP_UNKNOWN's. */
+        for (size_t k = 0; from != tally->rows[0]->numbers && k < tally->width; k++) {
+            to[k] += from[k];
+            from[k] = 0;
+        }
         attribution->has_pending[i] = false;
     }
 }
@@ -78,8 +80,7 @@ void attribution_reset(Attribution *attribution) {
 }
 
 static void restart(Interval *interval, uint64_t left) {
-    interval->is_fresh = interval->is_mixed = false;
-    interval->left = interval->leaver = left;
+    interval->left = left;
     interval->owner = CGROUP_PENDING;
 }
 
@@ -89,7 +90,6 @@ void attribution_enabled(Attribution *attribution, size_t group) {
         attribution->live[attribution->n_live++] = group;
     interval->is_live = true;
     restart(interval, CGROUP_UNKNOWN);
-    interval->is_fresh = true;
 }
 
 void attribution_read(Attribution *attribution, size_t group, const uint64_t *words,
@@ -97,8 +97,7 @@ void attribution_read(Attribution *attribution, size_t group, const uint64_t *wo
     Interval *interval = &attribution->intervals[group];
     memcpy(interval->read, words, n_words(attribution, group) * sizeof(*words));
     interval->has_read = true;
-    interval->owner = CGROUP_PENDING;
-    interval->left = CGROUP_UNKNOWN;
+    restart(interval, CGROUP_UNKNOWN);
     interval->stays_on = stays_on;
     interval->read_tally = attribution->current;
 }
@@ -118,9 +117,7 @@ static void credit(Attribution *attribution, size_t group, const uint64_t *words
     /* While the kernel gave the counters to others, the group saw no switch. */
     uint64_t running_ns = words[READ_RUNNING] - MIN(start[READ_RUNNING], words[READ_RUNNING]);
     bool was_out = words[READ_ENABLED] > start[READ_ENABLED] + running_ns + CLOCK_SLACK_NS;
-    bool is_one_cgroup =
-        !interval->is_mixed && (interval->leaver == CGROUP_UNKNOWN || interval->leaver == cgroup);
-    if (words[last] - start[last] != n_switches || (was_out && !is_one_cgroup))
+    if (words[last] - start[last] != n_switches || was_out)
         cgroup = CGROUP_UNKNOWN;
 
     unsigned tally = interval->has_read ? interval->read_tally : attribution->current;
@@ -145,29 +142,9 @@ void attribution_running(Attribution *attribution, uint64_t cgroup) {
     resolve_pending(attribution, cgroup);
     for (size_t i = 0; i < attribution->n_live; i++) {
         Interval *interval = &attribution->intervals[attribution->live[i]];
-        if (interval->has_read && interval->owner == CGROUP_PENDING && cgroup != interval->left)
+        if (interval->has_read && interval->owner == CGROUP_PENDING &&
+            (cgroup != interval->left || cgroup == CGROUP_UNKNOWN))
             interval->owner = cgroup;
-    }
-}
-
-void attribution_leaving(Attribution *attribution, uint64_t cgroup) {
-    attribution_running(attribution, cgroup);
-    for (size_t i = 0; i < attribution->n_live; i++) {
-        Interval *interval = &attribution->intervals[attribution->live[i]];
-        if (interval->is_fresh)
-            continue;
-        interval->is_mixed |= interval->leaver != CGROUP_UNKNOWN && interval->leaver != cgroup;
-        interval->leaver = cgroup;
-    }
-}
-
-void attribution_gap(Attribution *attribution) {
-    resolve_pending(attribution, CGROUP_UNKNOWN);
-    for (size_t i = 0; i < attribution->n_live; i++) {
-        Interval *interval = &attribution->intervals[attribution->live[i]];
-        interval->is_mixed = true;
-        if (interval->owner == CGROUP_PENDING)
-            interval->owner = CGROUP_UNKNOWN;
     }
 }
 
@@ -175,7 +152,7 @@ void attribution_switch(Attribution *attribution, size_t group, uint64_t cgroup,
                         const uint64_t *words) {
     Interval *interval = &attribution->intervals[group];
     size_t last = n_words(attribution, group) - 1;
-    attribution_leaving(attribution, cgroup);
+    attribution_running(attribution, cgroup);
     if (words[last] <= interval->start[last])
         return; /* Older than a read that is already placed: its difference would wrap. */
 
@@ -199,7 +176,6 @@ void attribution_catch_up(Attribution *attribution) {
             interval->has_read = false;
             interval->is_live = interval->stays_on;
         }
-        interval->is_fresh = false;
         if (interval->is_live)
             attribution->live[n_kept++] = group;
     }

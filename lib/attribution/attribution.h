@@ -1,10 +1,10 @@
 /* Splits what one CPU's groups count among cgroups. Pure: it is told what happened, in order.
  *
- * At each switch of tasks, or at least of cgroups, every group that is on writes a record with its
- * counts and the leaving cgroup, which is credited with the difference from that group's last
- * record. What a read finds beyond the last record belongs to the cgroup that was running, and that
- * is the cgroup of the CPU's next record of any kind. Whatever cannot be placed with certainty is
- * CGROUP_UNKNOWN's, so a round's rows always add up to what was read. */
+ * At each switch of tasks, every group that is on writes a record with its counts and the leaving
+ * cgroup, which is credited with the difference from that group's last record. What a read finds
+ * beyond the last record belongs to the cgroup that was running, and that is the cgroup of the
+ * CPU's next record of any kind. Whatever cannot be placed with certainty is CGROUP_UNKNOWN's, so a
+ * round's rows always add up to what was read. */
 #pragma once
 
 #include "attribution/tally.h"
@@ -14,8 +14,8 @@
 /* Here a group's words end in one more member: the number of switches that it has seen. */
 typedef struct Attribution {
     const Plan *plan;
-    /* The group whose running time is the CPU's time: one that is always on. If the plan has none,
-     * it is @own_group, which comes after the plan's and has one member. */
+    /* A group that is always on, so it sees each switch and tells the CPU's time. If the plan has
+     * none, it is @own_group, which comes after the plan's and has one member. */
     size_t clock_group;
     Group own_group;
     struct Interval *intervals; /* Per group. */
@@ -45,13 +45,10 @@ void attribution_read(Attribution *attribution, size_t group, const uint64_t *wo
 /* After the reads that end a round and before their records. Its tally is then the ended one. */
 void attribution_end_round(Attribution *attribution);
 
-/* Records of no group: @cgroup was running; @cgroup was leaving. */
+/* The timer has seen @cgroup run. Give CGROUP_UNKNOWN where records are missing. */
 void attribution_running(Attribution *attribution, uint64_t cgroup);
-void attribution_leaving(Attribution *attribution, uint64_t cgroup);
 void attribution_switch(Attribution *attribution, size_t group, uint64_t cgroup,
                         const uint64_t *words);
-/* Records are missing here. */
-void attribution_gap(Attribution *attribution);
 void attribution_catch_up(Attribution *attribution);
 
 /* Whether counts wait for another record. */

@@ -25,6 +25,7 @@ typedef struct BpfSettings {
 /* What one cgroup has counted on one CPU. Row 0 takes what finds no room. */
 typedef struct BpfRow {
     __u64 id, time_ns;
+    __u64 is_late;  /* It has grown while BpfCpu.is_read was set. */
     __u64 counts[]; /* One for each live member. */
 } BpfRow;
 
@@ -39,11 +40,14 @@ typedef struct BpfTable {
 
 typedef struct __attribute__((aligned(128))) BpfCpu {
     __u32 is_on;
+    __u32 is_busy;      /* A program that an interrupt may have stopped is at work. */
+    __u32 is_read;      /* The daemon has begun to read the groups, and a swap follows. */
     __u32 current;      /* Which table is being filled. */
     __u32 first_member; /* In the maps of events and of their last counts. */
     __u64 since_ns;     /* When counts were last credited, */
     __u64 running;      /* and the cgroup that ran on from there, or CGROUP_UNKNOWN. */
     __u64 running_set;  /* The address of that task's css_set, or 0. */
+    __u64 followed_ns;  /* Any move of the running task that has not been noticed is later. */
     BpfTable tables[2];
 } BpfCpu;
 

@@ -8,8 +8,11 @@
 #include "attribution/kernel_layout.h"
 #include "base/macros.h"
 
-/* Room for some five hundred paths of pods between two sweeps. */
+/* Room for some five hundred paths of pods between two reads. */
 #define NAMES_BYTES ((size_t)128 << 10)
+
+/* A swap gives way to a program that it has interrupted, which needs microseconds to end. */
+#define MAX_SWAP_TRIES 1000
 
 extern const unsigned char switches_object[];
 extern const size_t switches_object_size;
@@ -81,7 +84,7 @@ static int take_name(void *userdata, void *record, UNUSED size_t size) {
 
 static int attach(BpfProgram *program) {
     static const char *const names[ARRAY_SIZE(program->links)] = {"pmu_mkdir", "pmu_move",
-                                                                  "pmu_switch"};
+                                                                  "pmu_timer", "pmu_switch"};
     for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
         program->links[i] =
             bpf_program__attach(bpf_object__find_program_by_name(program->object, names[i]));
@@ -141,7 +144,12 @@ int bpf_program_swap_tables(BpfProgram *program, int cpu, bool stays_on) {
     __u64 argument = stays_on;
     LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = &argument, .ctx_size_in = sizeof(argument),
                 .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = (__u32)cpu);
-    return bpf_prog_test_run_opts(program->swap_fd, &options);
+    for (int i = 0; i < MAX_SWAP_TRIES; i++) {
+        int r = bpf_prog_test_run_opts(program->swap_fd, &options);
+        if (r < 0 || options.retval == 0)
+            return r;
+    }
+    return -EBUSY;
 }
 
 void bpf_program_read_names(BpfProgram *program) {

@@ -23,7 +23,7 @@ typedef struct BpfProgram {
     __u64 *last_counts, *n_lost_names;
 
     struct bpf_object *object;
-    struct bpf_link *links[3];
+    struct bpf_link *links[4];
     struct ring_buffer *names;
     int swap_fd, events_fd;
     BpfNameVisitor visit_name;

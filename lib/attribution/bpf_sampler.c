@@ -34,8 +34,9 @@ typedef struct BpfSampler {
     uint64_t retry_ns;
     SyscallError failure;
 
-    uint64_t *counts, *round_start_counts; /* Per member, as the host has read them. */
-    Tally tallies[2];                      /* Of this round and of the one that has ended. */
+    uint64_t *counts;   /* Per member, as the host has read them, */
+    uint64_t *credited; /* and as the program has. */
+    Tally tallies[2];   /* Of this round and of the one that has ended. */
     unsigned current;
 } BpfSampler;
 
@@ -74,27 +75,21 @@ static void clear_table(const BpfSampler *sampler, BpfTable *table) {
     table->n_full = 0;
 }
 
-static void take_table(BpfSampler *sampler, BpfTable *table) {
+static void take_table(BpfSampler *sampler, const BpfTable *table) {
     for (size_t number = 0; number < table->n_rows; number++) {
         const BpfRow *row = row_at(sampler, table, number);
         uint64_t *numbers = tally_row(&sampler->tallies[sampler->current], row->id);
-        for (size_t i = 0; i < table->n_live; i++)
+        for (size_t i = 0; i < table->n_live; i++) {
             numbers[table->live[i]] += row->counts[i];
+            sampler->credited[table->live[i]] += row->counts[i];
+        }
         numbers[sampler->plan->n_members] += row->time_ns;
     }
     sampler->method->method.losses.n_full_rows += table->n_full;
-    clear_table(sampler, table);
 }
 
-/* The groups of @next that are off now stand still, so the program may read them early. */
-static void swap_tables(BpfSampler *sampler, const GroupList *next) {
-    BpfTable *table = spare_table(sampler);
-    table->n_live = 0;
-    for (size_t i = 0; i < next->n_groups; i++) {
-        const Group *group = &sampler->plan->groups[next->groups[i]];
-        for (size_t member = 0; member < group->n_members; member++)
-            table->live[table->n_live++] = (__u32)(group->first_member + member);
-    }
+static void swap_tables(BpfSampler *sampler) {
+    clear_table(sampler, spare_table(sampler));
     int r = bpf_program_swap_tables(program_of(sampler), sampler->cpu, true);
     if (r < 0) {
         break_down(sampler, r);
@@ -105,6 +100,32 @@ static void swap_tables(BpfSampler *sampler, const GroupList *next) {
     take_table(sampler, spare_table(sampler));
 }
 
+/* The groups of @next that are off now stand still, so the program may read them early. */
+static void switch_to(BpfSampler *sampler, const GroupList *next) {
+    BpfTable *table = spare_table(sampler);
+    table->n_live = 0;
+    for (size_t i = 0; i < next->n_groups; i++) {
+        const Group *group = &sampler->plan->groups[next->groups[i]];
+        for (size_t member = 0; member < group->n_members; member++)
+            table->live[table->n_live++] = (__u32)(group->first_member + member);
+    }
+    swap_tables(sampler);
+}
+
+/* Between sweeps, only a CPU whose table is half full is disturbed. */
+static void make_room(BpfSampler *sampler) {
+    const BpfTable *table = &sampler->shared->tables[sampler->shared->current];
+    if (!sampler->is_on || table->n_rows <= program_of(sampler)->shape.max_rows / 2)
+        return;
+    spare_table(sampler)->n_live = table->n_live;
+    memcpy(spare_table(sampler)->live, table->live, sizeof(table->live));
+    swap_tables(sampler);
+}
+
+static void before_reads(void *cpu, UNUSED uint64_t now_ns) {
+    ((BpfSampler *)cpu)->shared->is_read = true;
+}
+
 static void group_read(void *cpu, size_t index, uint64_t *words, UNUSED bool stays_on) {
     BpfSampler *sampler = cpu;
     const Group *group = &sampler->plan->groups[index];
@@ -112,23 +133,46 @@ static void group_read(void *cpu, size_t index, uint64_t *words, UNUSED bool sta
            group->n_members * sizeof(*words));
 }
 
+/* Moves up to @excess from the ended round to the next. Returns how much that was. */
+static uint64_t defer(BpfSampler *sampler, uint64_t id, size_t member, uint64_t excess) {
+    uint64_t *number = &tally_row(&sampler->tallies[!sampler->current], id)[member];
+    uint64_t part = MIN(*number, excess);
+    *number -= part;
+    if (part > 0)
+        tally_row(&sampler->tallies[sampler->current], id)[member] += part;
+    return part;
+}
+
+/* Makes the ended round add up to what the host has read of @member. The program reads a group that
+ * stays on a moment later, so those who ran in that moment have an excess. */
+static void balance(BpfSampler *sampler, size_t member) {
+    Tally *ended = &sampler->tallies[!sampler->current];
+    uint64_t count = sampler->counts[member];
+    if (sampler->credited[member] < count) {
+        tally_row(ended, CGROUP_UNKNOWN)[member] += count - sampler->credited[member];
+        sampler->credited[member] = count;
+    }
+    uint64_t excess = sampler->credited[member] - count;
+    const BpfTable *table = spare_table(sampler);
+    for (size_t i = 0; excess > 0 && i < table->n_rows; i++)
+        if (row_at(sampler, table, i)->is_late)
+            excess -= defer(sampler, row_at(sampler, table, i)->id, member, excess);
+    for (size_t i = 0; excess > 0 && i < ended->n_rows; i++)
+        excess -= defer(sampler, ended->rows[i]->id, member, excess);
+}
+
 static void after_reads(void *cpu, const GroupList *next, bool ends_round, UNUSED uint64_t now_ns) {
     BpfSampler *sampler = cpu;
     if (sampler->is_on)
-        swap_tables(sampler, next);
+        switch_to(sampler, next);
     if (!ends_round)
         return;
-    /* The program has read a group that stays on a moment later than the host has. */
-    Tally *ended = &sampler->tallies[sampler->current];
     sampler->current = !sampler->current;
-    for (size_t i = 0; i < sampler->plan->n_members; i++) {
-        tally_balance(ended, i, sampler->counts[i] - sampler->round_start_counts[i],
-                      &sampler->tallies[sampler->current]);
-        sampler->round_start_counts[i] = sampler->counts[i];
-    }
+    for (size_t i = 0; i < sampler->plan->n_members; i++)
+        balance(sampler, i);
 }
 
-static bool start_round(void *cpu, UNUSED uint64_t last_round_ns, uint64_t now_ns) {
+static bool start_round(void *cpu, uint64_t now_ns) {
     const BpfSampler *sampler = cpu;
     return sampler->is_broken && now_ns >= sampler->retry_ns;
 }
@@ -152,7 +196,7 @@ static void closing(void *cpu) {
             bpf_program_remove_event(program_of(sampler), (__u32)member);
     }
     memset(sampler->counts, 0, plan->n_members * sizeof(*sampler->counts));
-    memset(sampler->round_start_counts, 0, plan->n_members * sizeof(*sampler->counts));
+    memset(sampler->credited, 0, plan->n_members * sizeof(*sampler->counts));
     tally_clear(&sampler->tallies[sampler->current]);
 }
 
@@ -173,9 +217,8 @@ static void before_enabling(void *cpu, const GroupList *next) {
     BpfSampler *sampler = cpu;
     if (sampler->is_on || sampler->is_broken)
         return;
-    for (size_t i = 0; i < ARRAY_SIZE(sampler->shared->tables); i++)
-        clear_table(sampler, &sampler->shared->tables[i]);
-    swap_tables(sampler, next);
+    clear_table(sampler, &sampler->shared->tables[sampler->shared->current]);
+    switch_to(sampler, next);
 }
 
 static void take_name(const BpfName *name, void *userdata) {
@@ -194,6 +237,7 @@ static void take_name(const BpfName *name, void *userdata) {
 
 static bool settle(void *cpu, UNUSED uint64_t now_ns) {
     BpfMethod *method = ((BpfSampler *)cpu)->method;
+    make_room(cpu);
     bpf_program_read_names(&method->program);
     uint64_t n_lost_names = *method->program.n_lost_names;
     method->method.losses.n_full_names += n_lost_names - method->n_seen_lost_names;
@@ -232,9 +276,9 @@ static void *add_cpu(Method *base, const Plan *plan, int cpu, Arena *arena) {
         .shared = &method->program.cpus[cpu],
         .leader_fds = ARENA_NEW(arena, int, plan->n_groups),
         .counts = ARENA_NEW(arena, uint64_t, plan->n_members),
-        .round_start_counts = ARENA_NEW(arena, uint64_t, plan->n_members),
+        .credited = ARENA_NEW(arena, uint64_t, plan->n_members),
     };
-    if (!sampler->leader_fds || !sampler->counts || !sampler->round_start_counts ||
+    if (!sampler->leader_fds || !sampler->counts || !sampler->credited ||
         tally_init(&sampler->tallies[0], plan->n_members + 1) < 0 ||
         tally_init(&sampler->tallies[1], plan->n_members + 1) < 0) {
         cpu_done(sampler);
@@ -289,6 +333,7 @@ int bpf_method_probe(void) {
 int bpf_method_new(Context *context, const HostPlan *plan, Registry *registry, Arena *arena,
                    Method **ret) {
     static const CpuHooks hooks = {
+        .before_reads = before_reads,
         .group_read = group_read,
         .after_reads = after_reads,
         .start_round = start_round,

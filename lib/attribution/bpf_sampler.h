@@ -1,7 +1,8 @@
 /* The method that counts in the kernel. A BPF program reads the counters at each switch of cgroups
  * and adds to that CPU's table, so the daemon's work does not grow with the rate of switches. At
  * each sweep the daemon has the CPU credit its running task, takes the table, and says which
- * members are on next. Calls give -ENOPKG if the program was built without BPF. */
+ * members are on next. Between sweeps it only takes new names and crowded tables. Calls give
+ * -ENOPKG if the program was built without BPF. */
 #pragma once
 
 #include <errno.h>

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "plan/timing.h"
-
 /* Long enough that a slow CPU gets on with its work until the timer is disabled. */
 #define TIMER_PERIOD_NS (2 * NS_PER_MS)
 #define TIMER_PATIENCE_NS (20 * NS_PER_MS)
@@ -12,13 +10,6 @@
 #define LARGEST_RING_BYTES ((size_t)512 << 10)
 #define USUAL_LEAST_RING_BYTES ((size_t)128 << 10)
 #define ALL_RINGS_BYTES ((size_t)16 << 20)
-
-/* Reading this much takes about 0.5 % of a core: see `scripts/bench cgroups`. */
-#define ALLOWANCE_BYTES_PER_S (UINT64_C(6) << 20)
-
-/* Switches a second within cgroups, above which their records cost more than they are worth. */
-#define COARSE_RATE 5000
-#define COARSE_NS (60 * NS_PER_S)
 
 /* A sample is these words after its header, with a group's counts between them if it has any. */
 enum { SAMPLE_ID = 1, SAMPLE_READ, BARE_SAMPLE_WORDS };
@@ -34,8 +25,8 @@ static struct perf_event_attr sampling_attributes(uint64_t config, uint64_t peri
     };
 }
 
-static struct perf_event_attr switch_event_attributes(void) {
-    struct perf_event_attr attr = sampling_attributes(PERF_COUNT_SW_CGROUP_SWITCHES, 1);
+static struct perf_event_attr owner_attributes(void) {
+    struct perf_event_attr attr = sampling_attributes(PERF_COUNT_SW_DUMMY, 1);
     attr.read_format = GROUP_READ_FORMAT;
     attr.cgroup = 1;
     /* The kernel announces cgroups only to events that want other side records too. Without
@@ -45,7 +36,7 @@ static struct perf_event_attr switch_event_attributes(void) {
 }
 
 SyscallError cgroup_sampler_probe(Kernel *kernel, int cpu) {
-    struct perf_event_attr attr = switch_event_attributes();
+    struct perf_event_attr attr = owner_attributes();
     int fd = kernel->map_ring ? kernel->open_event(kernel, &attr, cpu, -1) : -ENOENT;
     if (fd < 0)
         return (SyscallError){.code = -fd, .step = SYSCALL_PROBE, .cpu = cpu};
@@ -95,14 +86,14 @@ static void close_event(CgroupSampler *sampler, int fd) {
     sampler->pool->n_descriptors--;
 }
 
-/* Opens an event that writes to the switch event's ring, under *ret_id. */
+/* Opens an event that writes to the CPU's ring, under *ret_id. */
 static int open_writer(CgroupSampler *sampler, const struct perf_event_attr *attr, int leader_fd,
                        uint64_t *ret_id) {
     Kernel *kernel = kernel_of(sampler);
     int fd = open_event(sampler, attr, leader_fd);
     if (fd < 0)
         return fd;
-    int r = kernel->share_ring(kernel, fd, sampler->switch_event_fd);
+    int r = kernel->share_ring(kernel, fd, sampler->owner_fd);
     if (r >= 0)
         r = kernel->event_id(kernel, fd, ret_id);
     if (r < 0)
@@ -116,7 +107,7 @@ static int map_ring(CgroupSampler *sampler) {
     int r = -ENOMEM;
     for (sampler->ring_bytes = sampler->pool->ring_bytes;
          sampler->ring_bytes >= (size_t)getpagesize(); sampler->ring_bytes /= 2) {
-        r = kernel->map_ring(kernel, sampler->switch_event_fd, sampler->ring_bytes, &sampler->ring);
+        r = kernel->map_ring(kernel, sampler->owner_fd, sampler->ring_bytes, &sampler->ring);
         if (r != -EPERM && r != -ENOMEM)
             break;
     }
@@ -127,17 +118,17 @@ static void close_ring(CgroupSampler *sampler) {
     if (sampler->ring)
         kernel_of(sampler)->unmap_ring(kernel_of(sampler), TAKE(sampler->ring),
                                        sampler->ring_bytes);
-    close_event(sampler, sampler->switch_event_fd);
+    close_event(sampler, sampler->owner_fd);
     sampler->is_tracking = sampler->timer_is_on = false;
 }
 
 static void open_ring(CgroupSampler *sampler) {
-    struct perf_event_attr attr = switch_event_attributes();
+    struct perf_event_attr attr = owner_attributes();
     sampler->was_tried = true;
     sampler->retry_ns = context_now_ns(sampler->pool->context) + sampler->pool->retry_wait_ns;
-    sampler->switch_event_fd = open_event(sampler, &attr, -1);
-    set_failure(sampler, MIN(sampler->switch_event_fd, 0), SYSCALL_OPEN);
-    if (sampler->switch_event_fd < 0)
+    sampler->owner_fd = open_event(sampler, &attr, -1);
+    set_failure(sampler, MIN(sampler->owner_fd, 0), SYSCALL_OPEN);
+    if (sampler->owner_fd < 0)
         return;
 
     int r = map_ring(sampler);
@@ -150,9 +141,7 @@ static void open_ring(CgroupSampler *sampler) {
 }
 
 static void add_member(CgroupSampler *sampler, size_t group, int leader_fd) {
-    struct perf_event_attr attr = sampling_attributes(
-        sampler->coarse_until_ns ? PERF_COUNT_SW_CGROUP_SWITCHES : PERF_COUNT_SW_CONTEXT_SWITCHES,
-        1);
+    struct perf_event_attr attr = sampling_attributes(PERF_COUNT_SW_CONTEXT_SWITCHES, 1);
     attr.sample_type |= PERF_SAMPLE_READ;
     /* Today's kernels give all samples of one switch the identifier of the first. */
     attr.read_format = GROUP_READ_FORMAT | PERF_FORMAT_ID;
@@ -214,25 +203,16 @@ static void take_sample(CgroupSampler *sampler, const uint64_t *words, size_t n_
         return;
     }
     sampler->has_switched = true;
-    sampler->round_cgroup_switches += n_words == BARE_SAMPLE_WORDS;
-    for (size_t i = 0; n_words > BARE_SAMPLE_WORDS && i < attribution->n_live; i++) {
+    for (size_t i = 0; i < attribution->n_live; i++) {
         size_t group = attribution->live[i];
         size_t n_counts = attribution_group(attribution, group)->n_members + 1;
         if (sampler->members[group].id == words[n_words - 2] &&
             n_words == BARE_SAMPLE_WORDS + READ_FIRST_COUNT + 2 * n_counts) {
-            sampler->round_task_switches += i == 0;
             attribution_switch(attribution, group, cgroup,
                                without_ids(&words[SAMPLE_READ], n_counts, sampler->pool->scratch));
             return;
         }
     }
-    attribution_leaving(attribution, cgroup);
-}
-
-static void note_loss(CgroupSampler *sampler, uint64_t n_records) {
-    sampler->pool->method.losses.n_records += n_records;
-    sampler->round_has_losses = true;
-    attribution_gap(&sampler->attribution);
 }
 
 static void take_record(CgroupSampler *sampler, const struct perf_event_header *header,
@@ -244,46 +224,24 @@ static void take_record(CgroupSampler *sampler, const struct perf_event_header *
     if (header->type == PERF_RECORD_SAMPLE) {
         take_sample(sampler, words, n_words);
     } else if (header->type == PERF_RECORD_LOST) {
-        note_loss(sampler, words[2]);
+        sampler->pool->method.losses.n_records += words[2];
+        attribution_running(&sampler->attribution, CGROUP_UNKNOWN);
     } else if (header->type == PERF_RECORD_CGROUP &&
                ((const char *)header)[header->size - 1] == 0) {
         registry_announce(sampler->pool->registry, words[1], (const char *)&words[2], now_ns);
     }
 }
 
-/* Each cgroup sampler may take a few times its share, since most CPUs need less than theirs. */
-static uint64_t find_allowance(RingPool *pool, uint64_t now_ns) {
-    uint64_t elapsed_ns = MIN(now_ns - MIN(pool->allowance_time_ns, now_ns), NS_PER_S);
-    pool->allowance_time_ns = MAX(pool->allowance_time_ns, now_ns);
-    pool->allowance_bytes =
-        MIN(pool->allowance_bytes + ALLOWANCE_BYTES_PER_S * elapsed_ns / NS_PER_S,
-            ALLOWANCE_BYTES_PER_S);
-    return pool->allowance_bytes / howmany(pool->n_rings, 4);
-}
-
-static void drain(CgroupSampler *sampler, uint64_t now_ns) {
-    RingReader reader = sampler->ring ? ring_begin(sampler->ring) : (RingReader){0};
-    if (reader.tail != reader.head) {
-        RingPool *pool = sampler->pool;
-        uint64_t start = reader.tail, allowance = find_allowance(pool, now_ns), n_taken = 0;
+static void drain(void *cpu, uint64_t now_ns) {
+    CgroupSampler *sampler = cpu;
+    if (sampler->ring) {
+        RingReader reader = ring_begin(sampler->ring);
         for (const struct perf_event_header *header;
-             reader.tail - start < allowance && (header = ring_next(&reader, pool->scratch));
-             n_taken++)
+             (header = ring_next(&reader, sampler->pool->scratch));)
             take_record(sampler, header, now_ns);
-
-        uint64_t taken = reader.tail - start, dropped = reader.head - reader.tail;
-        pool->allowance_bytes -= MIN(taken, pool->allowance_bytes);
-        if (dropped > 0) {
-            uint64_t record_size = n_taken ? taken / n_taken : BARE_SAMPLE_WORDS * sizeof(uint64_t);
-            note_loss(sampler, howmany(dropped, record_size));
-        }
         ring_end(&reader);
     }
     attribution_catch_up(&sampler->attribution);
-}
-
-static void before_reads(void *cpu, uint64_t now_ns) {
-    drain(cpu, now_ns);
 }
 
 /* A CPU that goes offline dissolves the group, which must then be opened anew. */
@@ -292,7 +250,7 @@ static void read_own_group(CgroupSampler *sampler) {
     uint64_t words[READ_FIRST_COUNT + 2];
     if (!sampler->is_tracking || sampler->members[group].fd < 0)
         return;
-    int r = kernel_of(sampler)->read_group(kernel_of(sampler), sampler->switch_event_fd, words,
+    int r = kernel_of(sampler)->read_group(kernel_of(sampler), sampler->owner_fd, words,
                                            ARRAY_SIZE(words));
     if (r == ARRAY_SIZE(words)) {
         attribution_read(&sampler->attribution, group, words, true);
@@ -310,22 +268,9 @@ static void after_reads(void *cpu, UNUSED const GroupList *next, bool ends_round
     drain(sampler, now_ns);
 }
 
-static bool start_round(void *cpu, uint64_t last_round_ns, uint64_t now_ns) {
-    CgroupSampler *sampler = cpu;
-    uint64_t n_between = sampler->round_cgroup_switches;
-    uint64_t n_within = sampler->round_task_switches - MIN(n_between, sampler->round_task_switches);
-    /* A round that was cut short may hold a single burst. */
-    double seconds = ns_to_seconds(MAX(last_round_ns, CGROUP_SWEEP_PERIOD_NS));
-    bool is_crowded = (double)n_within > COARSE_RATE * seconds ||
-                      (sampler->round_has_losses && n_within > n_between);
-    sampler->round_task_switches = sampler->round_cgroup_switches = 0;
-    sampler->round_has_losses = false;
-
-    bool is_coarse = sampler->coarse_until_ns > 0;
-    if (is_coarse ? now_ns < sampler->coarse_until_ns : !is_crowded)
-        return sampler->failure.code != 0 && sampler->was_tried && now_ns >= sampler->retry_ns;
-    sampler->coarse_until_ns = is_coarse ? 0 : now_ns + COARSE_NS;
-    return true;
+static bool start_round(void *cpu, uint64_t now_ns) {
+    const CgroupSampler *sampler = cpu;
+    return sampler->failure.code != 0 && sampler->was_tried && now_ns >= sampler->retry_ns;
 }
 
 static void before_enabling(void *cpu, UNUSED const GroupList *next) {
@@ -337,11 +282,11 @@ static void before_enabling(void *cpu, UNUSED const GroupList *next) {
     if (!sampler->ring || sampler->is_tracking)
         return;
     if (needs_own_group && sampler->members[own_group].fd < 0) {
-        add_member(sampler, own_group, sampler->switch_event_fd);
+        add_member(sampler, own_group, sampler->owner_fd);
         attribution_enabled(&sampler->attribution, own_group);
     }
     sampler->is_tracking =
-        kernel_of(sampler)->enable_group(kernel_of(sampler), sampler->switch_event_fd) >= 0;
+        kernel_of(sampler)->enable_group(kernel_of(sampler), sampler->owner_fd) >= 0;
 }
 
 static void group_enabling(void *cpu, size_t group) {
@@ -386,7 +331,7 @@ static const SyscallError *failure(const void *cpu) {
 }
 
 static const CpuHooks hooks = {
-    .before_reads = before_reads,
+    .before_reads = drain,
     .n_added_members = n_added_members,
     .group_read = group_read,
     .after_reads = after_reads,
@@ -406,13 +351,13 @@ void ring_pool_init(RingPool *pool, Context *context, Registry *registry, size_t
         .hooks = &hooks,
         .settle = settle,
         .settle_wait_ns = TIMER_PERIOD_NS + 200 * NS_PER_US,
+        .needs_sweeps = true,
         .ended_round = ended_round,
         .failure = failure,
         .cpu_done = cpu_done,
     };
     pool->context = context;
     pool->registry = registry;
-    pool->n_rings = n_rings;
     pool->max_descriptors = SIZE_MAX;
     pool->ring_bytes = LARGEST_RING_BYTES;
     while (pool->ring_bytes > USUAL_LEAST_RING_BYTES &&

@@ -4,11 +4,10 @@
  *
  * That member samples every switch of tasks. Switches of cgroups would be fewer, but moving a task
  * writes no record, so its new cgroup would get what the old one's other tasks had just counted.
- * Only on a CPU that switches very often within cgroups is that the smaller evil.
  *
- * Two more events share the CPU's ring. The switch event samples every switch of cgroups, whichever
- * groups are on. The timer runs until it has named a task that does not leave its CPU. If any of
- * this fails, the host's counts lose nothing. */
+ * Two more events share the CPU's ring. Its owner hears of new cgroups. The timer runs until it has
+ * named a task that does not leave its CPU. If any of this fails, the host's counts lose nothing.
+ */
 #pragma once
 
 #include "attribution/attribution.h"
@@ -22,11 +21,9 @@ typedef struct RingPool {
     Method method; /* Its functions take a CgroupSampler. */
     Context *context;
     Registry *registry;
-    size_t n_rings, ring_bytes;
+    size_t ring_bytes;
     size_t n_descriptors, max_descriptors; /* The host's counts come first. */
     uint64_t retry_wait_ns;
-    /* A storm of switches gets only so much of our time: records beyond it are dropped unread. */
-    uint64_t allowance_bytes, allowance_time_ns;
     uint64_t scratch[RING_MAX_RECORD_WORDS];
 } RingPool;
 
@@ -38,15 +35,11 @@ typedef struct CgroupSampler {
     bool was_tried;    /* To open the ring, since the CPU was last closed. */
     uint64_t retry_ns; /* When to try again after a fault. */
 
-    int switch_event_fd, timer_fd; /* Valid while there is a ring. */
+    int owner_fd, timer_fd; /* Valid while there is a ring. */
     struct perf_event_mmap_page *ring;
     size_t ring_bytes;
     bool is_tracking, timer_is_on, has_switched;
     uint64_t timer_id, timer_started_ns;
-
-    uint64_t coarse_until_ns; /* If not 0, its members sample only switches of cgroups. */
-    uint64_t round_task_switches, round_cgroup_switches;
-    bool round_has_losses;
 
     struct SwitchMember {
         int fd; /* Negative if the group has none. */
@@ -57,5 +50,5 @@ typedef struct CgroupSampler {
 
 /* Sizes the rings for @n_rings. */
 void ring_pool_init(RingPool *pool, Context *context, Registry *registry, size_t n_rings);
-/* Tries the switch event on @cpu, and never enables it. */
+/* Tries a ring's owner on @cpu, and never enables it. */
 SyscallError cgroup_sampler_probe(Kernel *kernel, int cpu);

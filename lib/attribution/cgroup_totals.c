@@ -66,8 +66,8 @@ int cgroup_support_probe(const Context *context, const CpuSet *selected, CgroupS
         ret->probe_error = probe_kernel(context, selected);
     if (ret->probe_error.code == ENOENT || ret->probe_error.code == EINVAL)
         ret->records_unavailable =
-            (Unavailable){STATUS_UNSUPPORTED, "this kernel has no cgroup-switches event",
-                          "use Linux 5.13 or later, built with CONFIG_CGROUP_PERF"};
+            (Unavailable){STATUS_UNSUPPORTED, "this kernel's perf does not tell cgroups apart",
+                          "use a kernel that was built with CONFIG_CGROUP_PERF"};
     return 0;
 }
 
@@ -100,8 +100,8 @@ static bool settle(Observer *base, size_t place, const RoundCounts *ended, uint6
     size_t remote = remote_reads_find_metric(&cgroups->plan->cgroup_series);
     Tally *tally = method->ended_round(base->cpus[place]);
     for (size_t row = 0; row < tally->n_rows; row++) {
-        RoundCounts round = {ended->group_times, tally_numbers_at(tally, row), ended->is_dead};
-        uint64_t id = tally_id_at(tally, row);
+        RoundCounts round = {ended->group_times, tally->rows[row]->numbers, ended->is_dead};
+        uint64_t id = tally->rows[row]->id;
         Tracked *tracked = NULL;
         bool is_known =
             id == CGROUP_IDLE || (id != CGROUP_UNKNOWN && id != CGROUP_PENDING &&
@@ -190,7 +190,8 @@ static int add_observer(CgroupTotals *cgroups, size_t domain, WindowShape shape)
     DomainObserver *observer = &cgroups->observers[domain];
     void **cpus = ARENA_NEW(arena, void *, planned->places.n_places);
     *observer = (DomainObserver){
-        .observer = {method->hooks, cpus, settle, method->settle_wait_ns, end_round},
+        .observer = {method->hooks, cpus, settle, method->settle_wait_ns, end_round,
+                     method->needs_sweeps},
         .cgroups = cgroups,
         .domain = domain,
     };

@@ -22,6 +22,7 @@ struct Method {
     /* Call after each sweep, and again @settle_wait_ns later, until it returns true. */
     bool (*settle)(void *cpu, uint64_t now_ns);
     uint64_t settle_wait_ns;
+    bool needs_sweeps; /* As in Observer. */
     /* Follows that where a round has ended. Clear the tally before the next round ends. */
     Tally *(*ended_round)(void *cpu);
     const SyscallError *(*failure)(const void *cpu);

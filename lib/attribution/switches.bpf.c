@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* Runs in the kernel, and credits what each CPU counts to the cgroup that it runs.
  *
- * A CPU touches only its own entries, and these programs do not interrupt one another on it, so
- * nothing here needs a lock. */
+ * A CPU touches only its own entries, so nothing here needs a lock. A switch neither interrupts nor
+ * is interrupted, and the other programs keep out of each other's way by BpfCpu.is_busy. */
 #include <linux/bpf.h>
 
 #include <bpf/bpf_helpers.h>
@@ -10,7 +10,7 @@
 #include "attribution/bpf_maps.h"
 
 #define MAX_PROBES 24
-#define SHARE_BITS 16
+#define WHOLE (1 << 16) /* As a share. */
 #define N_MOVE_TIMES 251
 #define LEAVER_BITS 12
 
@@ -127,26 +127,30 @@ static __always_inline __u64 *move_time_ns(__u64 id) {
 
 /* No CPU is told when another moves its task to @id, so the counts are divided by time. The
  * tracepoint follows the move: until it has come, the move is only moments old. */
-static __always_inline __u64 share_before_move(__u64 id, __u64 since_ns, __u64 elapsed_ns) {
-    __u64 before_ns = *move_time_ns(id) - since_ns;
-    return before_ns < elapsed_ns ? (before_ns << SHARE_BITS) / elapsed_ns : 1 << SHARE_BITS;
+static __always_inline __u64 share_before_move(const BpfCpu *cpu, __u64 id, __u64 elapsed_ns) {
+    __u64 moved_ns = *move_time_ns(id), before_ns = moved_ns - cpu->since_ns;
+    if (moved_ns < cpu->followed_ns || before_ns >= elapsed_ns)
+        return WHOLE;
+    return before_ns * WHOLE / elapsed_ns;
 }
 
-/* Credits all that was counted since the last call. The CPU's task is in the cgroup @id. */
-static __always_inline void credit(BpfCpu *cpu, __u64 id) {
+/* Credits all that was counted since the last call. The CPU's task is in the cgroup @id, and with
+ * @has_just_moved it has done nothing there yet. */
+static __always_inline void credit(BpfCpu *cpu, __u64 id, int has_just_moved) {
     BpfTable *table = &cpu->tables[cpu->current & 1];
     __u64 now_ns = bpf_ktime_get_ns(), elapsed_ns = now_ns - cpu->since_ns, old_share = 0;
     BpfRow *row = find_row(table, id), *old_row = row;
     if (cpu->running != id && cpu->running != CGROUP_UNKNOWN) {
         old_row = find_row(table, cpu->running);
-        old_share = share_before_move(id, cpu->since_ns, elapsed_ns);
+        old_share = has_just_moved ? WHOLE : share_before_move(cpu, id, elapsed_ns);
     }
     if (!row || !old_row)
         return;
 
-    __u64 old_part = elapsed_ns * old_share >> SHARE_BITS;
+    __u64 old_part = elapsed_ns * old_share / WHOLE;
     old_row->time_ns += old_part;
     row->time_ns += elapsed_ns - old_part;
+    old_row->is_late = row->is_late = cpu->is_read;
     cpu->since_ns = now_ns;
 
     for (__u32 i = 0; i < settings.max_live && i < table->n_live; i++) {
@@ -158,7 +162,7 @@ static __always_inline void credit(BpfCpu *cpu, __u64 id) {
             continue;
         __u64 added = count - *last;
         *last = count;
-        old_part = added * old_share >> SHARE_BITS;
+        old_part = (added * old_share + WHOLE / 2) / WHOLE;
         old_row->counts[i] += old_part;
         row->counts[i] += added - old_part;
     }
@@ -181,28 +185,65 @@ int pmu_switch(struct bpf_raw_tracepoint_args *context) {
         *leaver_of(context->args[1]) = (struct Leaver){bpf_get_current_pid_tgid(), id};
     __u64 next = cgroup_of_task(task, set);
     if (id != cpu->running || id != next)
-        credit(cpu, id);
+        credit(cpu, id, 0);
     cpu->running = next;
     cpu->running_set = set;
     return 0;
 }
 
-/* The daemon runs this on each CPU at each sweep. The argument says whether to count on. */
+static __always_inline int enter(BpfCpu *cpu) {
+    if (cpu->is_busy)
+        return 0;
+    cpu->is_busy = 1;
+    asm volatile("" ::: "memory");
+    return 1;
+}
+
+static __always_inline int leave(BpfCpu *cpu) {
+    asm volatile("" ::: "memory");
+    cpu->is_busy = 0;
+    return 0;
+}
+
+/* The daemon runs this on each CPU at each sweep, until it returns 0. The argument says whether to
+ * count on. */
 SEC("raw_tp")
 int pmu_swap_tables(struct bpf_raw_tracepoint_args *context) {
     BpfCpu *cpu = this_cpu();
-    if (!cpu)
-        return 0;
+    if (!cpu || !enter(cpu))
+        return 1;
     __u64 id = current_cgroup();
     if (cpu->is_on)
-        credit(cpu, id);
+        credit(cpu, id, 0);
     else
         cpu->since_ns = bpf_ktime_get_ns();
     cpu->running = id;
     cpu->running_set = 0;
+    cpu->is_read = 0;
     cpu->current ^= 1;
     cpu->is_on = context->args[0];
-    return 0;
+    return leave(cpu);
+}
+
+/* Notices if the CPU's task has been moved. */
+static __always_inline int follow_task(BpfCpu *cpu, int has_just_moved) {
+    if (!cpu || !cpu->is_on || !enter(cpu))
+        return 0;
+    __u64 now_ns = bpf_ktime_get_ns(), id = current_cgroup();
+    if (cpu->is_on && cpu->running != id) {
+        if (cpu->running != CGROUP_UNKNOWN)
+            credit(cpu, id, has_just_moved);
+        cpu->running = id;
+        cpu->running_set = 0;
+    }
+    cpu->followed_ns = now_ns;
+    return leave(cpu);
+}
+
+/* The scheduler's tick is such a timer, so even a task that never leaves its CPU is followed. */
+SEC("raw_tp/hrtimer_expire_entry")
+int pmu_timer(void) {
+    return follow_task(this_cpu(), 0);
 }
 
 static __always_inline void announce(__u64 id, __u64 path) {
@@ -251,10 +292,5 @@ int pmu_move(struct bpf_raw_tracepoint_args *context) {
             cpu->running = leaver->id;
         leaver->pid = 0;
     }
-    if (cpu && cpu->is_on && cpu->running != id) {
-        credit(cpu, id);
-        cpu->running = id;
-        cpu->running_set = 0;
-    }
-    return 0;
+    return follow_task(cpu, 1);
 }

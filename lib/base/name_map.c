@@ -13,6 +13,12 @@ void name_map_done(NameMap *map) {
     *map = (NameMap){.ignore_case = map->ignore_case, .name_size = map->name_size};
 }
 
+void name_map_clear(NameMap *map) {
+    if (map->n_names > 0)
+        memset(map->entries, 0, map->capacity * sizeof(*map->entries));
+    map->n_names = 0;
+}
+
 static int compare(const NameMap *map, const char *a, const char *b) {
     if (map->name_size > 0)
         return memcmp(a, b, map->name_size);

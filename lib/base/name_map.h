@@ -15,6 +15,8 @@ typedef struct NameMap {
 } NameMap;
 
 void name_map_done(NameMap *map);
+/* Removes all names, and keeps the room for them. */
+void name_map_clear(NameMap *map);
 /* Adds @name or replaces its index. Returns 0 or -ENOMEM. */
 int name_map_put(NameMap *map, const void *name, size_t index);
 void name_map_remove(NameMap *map, const void *name);

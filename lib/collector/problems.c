@@ -177,7 +177,7 @@ static void add_cgroup_problems(Problems *problems, const Setup *setup,
         add_inability(problems, "count per cgroup", health.unavailable);
     } else if (health.failure) {
         if ((problem = add_failure_once(problems, health.failure)))
-            syscall_error_describe(health.failure, "cgroup-switches", 0, setting, problem);
+            syscall_error_describe(health.failure, "context-switches", 0, setting, problem);
     } else if (health.is_lossy && (problem = problems_add(problems, STATUS_PARTIAL, 0, "lossy"))) {
         DESCRIBE(problem->cause, "the cgroups' counts are too low, and the rest is in 'other': %s",
                  health.bpf_remedy ? "without BPF, records of context switches are lost"

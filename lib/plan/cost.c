@@ -2,8 +2,8 @@
 
 #include "base/workload.h"
 
-/* Without BPF, a CPU has the event for switches of cgroups, the timer, and one more member in each
- * group. If no group is always on to tell the time, that event leads one. */
+/* Without BPF, a CPU has its ring's owner, the timer, and one more member in each
+ * group. If no group is always on to tell the time, the owner leads one. */
 static size_t count_cgroup_descriptors(const Plan *plan) {
     bool needs_clock = true;
     for (size_t i = 0; i < plan->n_groups; i++)

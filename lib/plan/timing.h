@@ -12,8 +12,7 @@
 /* A group that is enabled and never runs in this many rounds is starved. */
 #define STARVED_ROUNDS 3
 
-/* How often the CPUs are visited while cgroups are told apart, and so how soon a task that is moved
- * while it runs is noticed. */
+/* How often the rings and tables that tell cgroups apart are looked at, before they fill. */
 #define CGROUP_SWEEP_PERIOD_NS (100 * NS_PER_MS)
 
 /* Up to this duty a round has an idle turn at each end. One long idle turn would push the slots to

@@ -293,8 +293,7 @@ static bool may_saturate(const CpuEvents *cpu_events, const Plan *plan) {
 
 void cpu_events_start_round(CpuEvents *cpu_events, Sweep *sweep, uint64_t now_ns) {
     const Plan *plan = sweep->plan;
-    bool reopens = !sweep->is_last &&
-                   NOTIFY(cpu_events, start_round, now_ns - cpu_events->round_start_ns, now_ns);
+    bool reopens = !sweep->is_last && NOTIFY(cpu_events, start_round, now_ns);
     for (size_t i = 0; i < plan->n_groups; i++) {
         OpenGroup *group = &cpu_events->groups[i];
         if (sweep->ends_round)

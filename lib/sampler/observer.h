@@ -26,7 +26,7 @@ typedef struct CpuHooks {
     void (*group_read)(void *cpu, size_t group, uint64_t *words, bool stays_on);
     void (*after_reads)(void *cpu, const GroupList *next, bool ends_round, uint64_t now_ns);
     /* Returns whether the CPU's groups must be opened anew. */
-    bool (*start_round)(void *cpu, uint64_t last_round_ns, uint64_t now_ns);
+    bool (*start_round)(void *cpu, uint64_t now_ns);
     void (*closing)(void *cpu); /* May come at any point, and also when nothing is open. */
     void (*group_opened)(void *cpu, size_t group, const OpenMember *members);
     /* Comes only for a CPU that is online, and neither in a pause nor at the end. */
@@ -45,4 +45,7 @@ typedef struct Observer {
                    uint64_t now_ns);
     uint64_t settle_wait_ns;
     void (*end_round)(struct Observer *observer, uint64_t start_ns, uint64_t end_ns);
+    /* Each CGROUP_SWEEP_PERIOD_NS brings a sweep if this is set. Else settle() comes alone, which
+     * disturbs no CPU, and must return true. */
+    bool needs_sweeps;
 } Observer;

@@ -30,7 +30,7 @@ struct Sampler {
     bool is_sweeping, starts_round;
     bool follows_pause; /* It closes or opens all groups, so its cost says nothing of the others. */
     size_t next_place, next_unsettled_place;
-    uint64_t sweep_start_ns;
+    uint64_t sweep_start_ns, settled_ns;
 
     Arena arena;
 };
@@ -210,6 +210,7 @@ static void end_round(Sampler *sampler) {
 static void end_sweep(Sampler *sampler) {
     uint64_t start_ns = sampler->sweep_start_ns;
     sampler->is_sweeping = false;
+    sampler->settled_ns = start_ns;
     if (sampler->sweep.ends_round)
         end_round(sampler);
     if (sampler->starts_round)
@@ -217,7 +218,7 @@ static void end_sweep(Sampler *sampler) {
 
     if (sampler->phase == PHASE_COUNTING) {
         /* These sweeps look for dead and returning CPUs, and keep the observer up to date. */
-        uint64_t gap_ns = sampler->observer
+        uint64_t gap_ns = sampler->observer && sampler->observer->needs_sweeps
                               ? MAX(CGROUP_SWEEP_PERIOD_NS, budget_gap_ns(&sampler->budget))
                               : steady_round_ns(sampler);
         bool is_long = sampler->turn_end_ns - start_ns > 3 * gap_ns / 2;
@@ -287,6 +288,23 @@ static void continue_sweep(Sampler *sampler, uint64_t now_ns, uint64_t yield_ns)
     account_cost(sampler, kernel->cpu_time_ns(kernel) - cpu_time_ns);
 }
 
+/* When the observer is due for a look between two sweeps. */
+static uint64_t look_due_ns(const Sampler *sampler) {
+    bool looks = sampler->observer && !sampler->observer->needs_sweeps &&
+                 sampler->phase == PHASE_COUNTING && !sampler->is_sweeping &&
+                 sampler->settled_ns + 3 * CGROUP_SWEEP_PERIOD_NS / 2 < sampler->due_ns;
+    return looks ? sampler->settled_ns + CGROUP_SWEEP_PERIOD_NS : NEVER;
+}
+
+static void look(Sampler *sampler, uint64_t now_ns) {
+    Kernel *kernel = sampler->context->kernel;
+    uint64_t cpu_time_ns = kernel->cpu_time_ns(kernel);
+    for (size_t i = 0; i < sampler->n_places; i++)
+        sampler->observer->settle(sampler->observer, i, NULL, now_ns);
+    sampler->settled_ns = now_ns;
+    sampler->context->stats.cpu_time_ns += kernel->cpu_time_ns(kernel) - cpu_time_ns;
+}
+
 void sampler_step(Sampler *sampler, uint64_t now_ns, uint64_t yield_ns) {
     /* A scrape between a stop and its round's end would see the stop's counts arrive at once. */
     bool catches_up = has_stalled(sampler, now_ns);
@@ -298,6 +316,8 @@ void sampler_step(Sampler *sampler, uint64_t now_ns, uint64_t yield_ns) {
         sampler->due_ns = MIN(sampler->due_ns, was_due_ns);
         now_ns = context_now_ns(sampler->context);
     }
+    if (now_ns >= look_due_ns(sampler))
+        look(sampler, now_ns);
     bool pause_changed = sampler->context->paused != sampler->round_is_paused;
     if (sampler->phase == PHASE_FINISHED || (now_ns < sampler->due_ns && !pause_changed))
         return;
@@ -318,7 +338,7 @@ void sampler_finish(Sampler *sampler) {
 uint64_t sampler_due_ns(const Sampler *sampler) {
     bool must_follow_pause =
         sampler->phase == PHASE_COUNTING && sampler->round_is_paused != sampler->context->paused;
-    return must_follow_pause ? 0 : sampler->due_ns;
+    return must_follow_pause ? 0 : MIN(sampler->due_ns, look_due_ns(sampler));
 }
 
 Budget *sampler_budget(Sampler *sampler) {

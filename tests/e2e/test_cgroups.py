@@ -315,17 +315,28 @@ def test_idle_time_is_nobodys(services, start, method):
         assert not other
 
 
+@contextlib.contextmanager
+def on_the_first_cpu():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(allowed)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
 @only("bpf")
 def test_a_task_that_another_moves_is_followed(services, start):
     spinner = services.worker("shell")
     daemon = start(services.config())
     spinner.start("spin", 600)
-    stays, stolen = {"long.service": 0.13, "short.service": 0.04}, stolen_seconds()
-    for _ in range(10):
-        for name, seconds in stays.items():
-            services.move(spinner, name)
-            time.sleep(seconds)
-    services.move(spinner, "shell")
+    stays, stolen = {"long.service": 0.04, "short.service": 0.01}, stolen_seconds()
+    with on_the_first_cpu():  # So that no move makes the spinner leave its own.
+        for _ in range(20):
+            for name, seconds in stays.items():
+                services.move(spinner, name)
+                time.sleep(seconds)
+        services.move(spinner, "shell")
     stolen = stolen_seconds() - stolen
     scrape = daemon.next_round()
     for name in stays:
@@ -346,11 +357,8 @@ def test_an_excluded_cpu_counts_nothing_but_may_make_cgroups(services, start):
 
     def work():
         with stopped(daemon):
-            try:
-                os.sched_setaffinity(0, {min(allowed)})
+            with on_the_first_cpu():
                 folder = services.make("brief.service")
-            finally:
-                os.sched_setaffinity(0, allowed)
             brief.start("join_and_touch", folder, 20_000).wait()
             services.move(brief, "shell")
             folder.rmdir()
@@ -374,6 +382,19 @@ def test_full_maps_show_and_lose_nothing_of_the_host(services, start):
     assert min(scrape.by("map", MAP_FULL).values()) > 50
     assert status_of(scrape) == "partial" and MAP_FULL in daemon.log
     assert_adds_up(scrape)
+
+
+@only("bpf")
+def test_a_table_is_emptied_within_a_round_before_it_is_full(services, start):
+    tourist = services.worker("shell")
+    for number in range(1200):
+        services.make(f"many/{number // 600}/{number}")
+    daemon = start(services.config())
+    daemon.next_round()
+    for half in "01":
+        tourist.start("tour", services.folder / "many" / half).wait()
+        time.sleep(0.3)
+    assert daemon.next_round().value(MAP_FULL, map="counts") == 0
 
 
 @only("bpf")

@@ -69,8 +69,7 @@ static int enable_group(Kernel *kernel, int fd) {
 
 static uint64_t no_switches(void *userdata, const SimEvent *event, uint64_t time_ns) {
     bool is_switch =
-        event->type == PERF_TYPE_SOFTWARE && (event->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-                                              event->config == PERF_COUNT_SW_CGROUP_SWITCHES);
+        event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
     return is_switch ? 0 : sim_steady_traffic(userdata, event, time_ns);
 }
 

@@ -55,29 +55,21 @@ void model_run(ModelCpu *cpu, uint64_t duration_ns) {
     }
 }
 
-/* Events of one kind fire in no fixed order, and switches of tasks before those of cgroups.
- * As on Linux 6.12, all their samples have the identifier of the first. */
-static void fire(ModelCpu *cpu, uint64_t config) {
-    size_t first = random_below(&cpu->random, MODEL_GROUPS + 1);
+/* The groups fire in no fixed order. As on Linux 6.12, all their samples have the identifier of the
+ * first. */
+void model_switch(ModelCpu *cpu, uint64_t next_cgroup) {
+    size_t first = random_below(&cpu->random, MODEL_GROUPS);
     int first_fd = -1;
-    for (size_t step = 0; step <= MODEL_GROUPS && cpu->ring; step++) {
-        size_t i = (first + step) % (MODEL_GROUPS + 1);
-        ModelGroup *group = i < MODEL_GROUPS ? &cpu->groups[i] : NULL;
-        int fd = group ? group->cgroup_sampler_fd : cpu->switch_event_fd;
-        bool counts = group ? group->is_on && !group->is_out : cpu->events[fd].is_on;
-        if (!counts || fd < 0 || cpu->events[fd].config != config)
+    for (size_t step = 0; step < MODEL_GROUPS && cpu->ring; step++) {
+        ModelGroup *group = &cpu->groups[(first + step) % MODEL_GROUPS];
+        int fd = group->cgroup_sampler_fd;
+        if (!group->is_on || group->is_out || fd < 0 ||
+            cpu->events[fd].config != PERF_COUNT_SW_CONTEXT_SWITCHES)
             continue;
-        if (group)
-            group->words[READ_FIRST_COUNT + MODEL_MEMBERS]++;
+        group->words[READ_FIRST_COUNT + MODEL_MEMBERS]++;
         first_fd = first_fd < 0 ? fd : first_fd;
         sample(cpu, first_fd, group);
     }
-}
-
-void model_switch(ModelCpu *cpu, uint64_t next_cgroup) {
-    fire(cpu, PERF_COUNT_SW_CONTEXT_SWITCHES);
-    if (next_cgroup != cpu->cgroup)
-        fire(cpu, PERF_COUNT_SW_CGROUP_SWITCHES);
     cpu->cgroup = next_cgroup;
 }
 
@@ -97,7 +89,7 @@ static int open_event(Kernel *kernel, const struct perf_event_attr *attr, UNUSED
     else if (attr->config == PERF_COUNT_SW_CPU_CLOCK)
         cpu->timer_fd = fd;
     else
-        cpu->switch_event_fd = fd;
+        cpu->owner_fd = fd;
     return fd;
 }
 
@@ -135,7 +127,7 @@ static void unmap_ring(Kernel *kernel, struct perf_event_mmap_page *ring, UNUSED
 }
 
 static int share_ring(Kernel *kernel, UNUSED int fd, int ring_fd) {
-    return ring_fd == ((ModelCpu *)kernel)->switch_event_fd ? 0 : -EINVAL;
+    return ring_fd == ((ModelCpu *)kernel)->owner_fd ? 0 : -EINVAL;
 }
 
 static int event_id(UNUSED Kernel *kernel, int fd, uint64_t *ret) {

@@ -34,7 +34,7 @@ typedef struct ModelCpu {
         bool is_open, is_on;
         uint64_t config;
     } events[MODEL_MAX_FDS];
-    int switch_event_fd, timer_fd;
+    int owner_fd, timer_fd;
     struct perf_event_mmap_page *ring;
     uint64_t n_lost;
 } ModelCpu;

@@ -10,8 +10,8 @@
 typedef struct Load {
     const char *name;
     uint64_t longest_stint_ns, n_cgroups;
-    size_t largest_ring, n_rings;
-    bool is_coarse, is_multiplexed, tasks_move, reads_tear;
+    size_t largest_ring;
+    bool is_multiplexed, tasks_move, reads_tear;
     double least_known, most_known; /* The share that is credited to a cgroup. */
 } Load;
 
@@ -96,9 +96,9 @@ static void settle(Bench *bench) {
     assert_false(bench->cpu.events[bench->cpu.timer_fd].is_on);
     Tally *tally = bench->pool.method.ended_round(bench->sampler);
     for (size_t row = 0; row < tally->n_rows; row++) {
-        uint64_t id = tally_id_at(tally, row);
+        uint64_t id = tally->rows[row]->id;
         for (size_t i = 0; i < N_COUNTS; i++) {
-            uint64_t count = tally_numbers_at(tally, row)[i];
+            uint64_t count = tally->rows[row]->numbers[i];
             assert_in_range(count, 0, bench->read[i]); /* The sum below would hide a wrap. */
             bench->credited[id == CGROUP_PENDING ? CGROUP_UNKNOWN : id][i] += count;
         }
@@ -122,10 +122,9 @@ static Bench *bench_new(const Load *load, uint64_t seed) {
     model_init(&bench->cpu, seed);
     bench->cpu.largest_ring = load->largest_ring ? load->largest_ring : SIZE_MAX;
     bench->context.kernel = &bench->cpu.kernel;
-    ring_pool_init(&bench->pool, &bench->context, NULL, MAX(load->n_rings, 1));
+    ring_pool_init(&bench->pool, &bench->context, NULL, 1);
     bench->sampler = bench->pool.method.add_cpu(&bench->pool.method, &plan, 0, &bench->arena);
     assert_non_null(bench->sampler);
-    bench->sampler->coarse_until_ns = load->is_coarse;
 
     for (size_t i = 0; i < MODEL_GROUPS; i++)
         bench->pool.method.hooks->group_opened(bench->sampler, i,
@@ -162,14 +161,11 @@ static const Load loads[] = {
     {"short stints", 20 * MS, 2, EXACT},
     {"many cgroups", 2 * MS, MODEL_CGROUPS, EXACT},
     {"tasks that move as they wake", 20 * MS, 3, .tasks_move = true, EXACT},
-    {"only switches of cgroups, long stints", 250 * MS, 3, .is_coarse = true, EXACT},
-    {"only switches of cgroups, short stints", 20 * MS, 2, .is_coarse = true, EXACT},
     {"a ring that overflows", 2 * MS, 3, .largest_ring = 4096, .least_known = 0.1,
      .most_known = 0.6},
-    {"more records than we may read", 2 * MS, 3, .n_rings = 8192, .least_known = 0.1,
-     .most_known = 0.8},
     {"no ring", 20 * MS, 3, .largest_ring = 1},
-    {"the kernel multiplexes a long stint", 3600 * NS_PER_S, 3, .is_multiplexed = true, EXACT},
+    {"the kernel multiplexes a long stint", 3600 * NS_PER_S, 3, .is_multiplexed = true,
+     .least_known = 0.3, .most_known = 0.7},
     {"the kernel multiplexes short stints", 20 * MS, 3, .is_multiplexed = true, .least_known = 0.4,
      .most_known = 0.99},
 };
@@ -193,8 +189,7 @@ static void test_no_cgroup_gets_anothers_counts(void **state) {
         }
         assert_near((double)n_known / (double)n_all, (load->least_known + load->most_known) / 2,
                     (load->most_known - load->least_known) / 2);
-        assert_int_equal(bench->pool.method.losses.n_records > 0,
-                         load->largest_ring > 1 || load->n_rings > 0);
+        assert_int_equal(bench->pool.method.losses.n_records > 0, load->largest_ring > 1);
         assert_int_equal(bench->sampler->failure.code, load->largest_ring == 1 ? EPERM : 0);
         bench_free(bench);
     }
@@ -228,29 +223,10 @@ static void test_a_task_that_is_moved_is_followed_within_a_read(UNUSED void **st
     bench_free(bench);
 }
 
-static void test_a_storm_within_a_cgroup_is_not_sampled_for_long(UNUSED void **state) {
-    static const Load storm = {.longest_stint_ns = 100 * NS_PER_US, .n_cgroups = 1};
-    for (const Load *const *load = (const Load *[]){&loads[3], &storm, NULL}; *load; load++) {
-        Bench *bench = bench_new(*load, 1);
-        run_round(bench);
-        uint64_t now_ns = bench->cpu.now_ns;
-        assert_int_equal(
-            bench->pool.method.hooks->start_round(bench->sampler, 2 * SLICE_NS, now_ns),
-            *load == &storm);
-        assert_false(bench->pool.method.hooks->start_round(bench->sampler, 2 * SLICE_NS,
-                                                           now_ns + 59 * NS_PER_S));
-        assert_int_equal(bench->pool.method.hooks->start_round(bench->sampler, 2 * SLICE_NS,
-                                                               now_ns + 61 * NS_PER_S),
-                         *load == &storm);
-        bench_free(bench);
-    }
-}
-
 int main(void) {
     Suite suite = {0};
     ADD_ROWS(&suite, loads, test_no_cgroup_gets_anothers_counts);
     ADD_TEST(&suite, test_a_switch_during_a_read_misplaces_only_that_moment);
     ADD_TEST(&suite, test_a_task_that_is_moved_is_followed_within_a_read);
-    ADD_TEST(&suite, test_a_storm_within_a_cgroup_is_not_sampled_for_long);
     return suite_run(&suite);
 }

@@ -157,21 +157,20 @@ static void test_a_ring_that_failed_is_tried_again(UNUSED void **state) {
     assert_int_equal(rig->sim->n_descriptors, 60);
 }
 
-static int refuse_the_switch_event(UNUSED void *userdata, SimCall call, const SimEvent *event) {
-    bool is_switch_event =
-        event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_CGROUP_SWITCHES;
-    return call == SIM_OPEN && is_switch_event ? -ENOMEM : 0;
+static int refuse_the_rings_owner(UNUSED void *userdata, SimCall call, const SimEvent *event) {
+    bool is_owner = event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
+    return call == SIM_OPEN && is_owner ? -ENOMEM : 0;
 }
 
 static void test_a_refusal_of_cgroups_is_tried_again(UNUSED void **state) {
     CLEANUP(rig_free) Rig *rig = rig_with_cgroup_samplers();
-    rig->sim->fault = refuse_the_switch_event;
+    rig->sim->fault = refuse_the_rings_owner;
     rig_start(rig, WITH_CGROUPS);
     rig_run(rig, SECONDS(10));
-    assert_contains(rig_problem(rig, "cgroup-switches")->remedy, "tried again");
+    assert_contains(rig_problem(rig, "context-switches")->remedy, "tried again");
     rig->sim->fault = NULL;
     rig_run(rig, SECONDS(6));
-    assert_null(rig_problem(rig, "cgroup-switches"));
+    assert_null(rig_problem(rig, "context-switches"));
     assert_int_equal(rig->sim->n_descriptors, 60);
 }
 

@@ -53,7 +53,7 @@ static void test_an_old_kernel_leaves_the_hosts_counts_alone(UNUSED void **state
     const CgroupsSnapshot *cgroups = collector_snapshot(rig->collector)->cgroups;
     assert_int_equal(cgroups->status, STATUS_UNSUPPORTED);
     assert_int_equal(cgroups->n_cgroups, 0);
-    assert_contains(rig_problem(rig, "per cgroup")->remedy, "Linux 5.13");
+    assert_contains(rig_problem(rig, "per cgroup")->remedy, "CONFIG_CGROUP_PERF");
     assert_int_equal(rig_metric(rig, "dram_read_ratio").status, STATUS_OK);
 }
 
