@@ -67,13 +67,13 @@ def test_the_units_are_valid_and_hardened(system):
         return score, set(re.findall(r"^[✗-] (\S+)", report, re.M))
 
     score, allowed = exposure()
+    privileged = system.run("systemd-analyze syscall-filter @privileged").split()
+    assert set(system.show("SystemCallFilter").split()) & set(privileged) == {"bpf"}
     enable_drop_in(system, "no-bpf")
     score_without_bpf, allowed_without_bpf = exposure()
     assert score_without_bpf <= 1.5 and score <= 1.6
     for_bpf = {"CapabilityBoundingSet=~CAP_BPF", "SystemCallFilter=~@privileged"}
     assert allowed - allowed_without_bpf == for_bpf
-    privileged = system.run("systemd-analyze syscall-filter @privileged").split()
-    assert not set(system.show("SystemCallFilter").split()) & set(privileged)
 
 
 def test_the_drop_in_adds_one_capability(system):
