@@ -15,7 +15,8 @@ METHODS = {"bpf": (), "records": ("setpriv", "--bounding-set=-bpf,-sys_admin")}
 PEERS = {"perf stat": (), "perf stat --bpf-counters": ("--bpf-counters",)}
 MANY = 500
 PAIRS = 40
-PAUSE_MS = 50  # Between bursts of 200 switches: few enough that no record is lost.
+PAUSE_MS = 125  # Between laps through them all: few enough switches that no record is lost.
+SCAN_PERIOD_SECONDS = 15
 
 
 def make_cgroups(stage):
@@ -111,18 +112,19 @@ def switch_costs(stage, tools, mount, folders):
 def tool_costs(stage, tools, mount, folders):
     """One process in each cgroup, in bursts and then as fast as they can."""
     rows = []
-    for count, pause_ms in (10, PAUSE_MS), (10, 0), (MANY, PAUSE_MS * MANY // 200), (MANY, 0):
+    for pause_ms in PAUSE_MS, 0:
         for tool in tools:
-            with watching(stage, tool, mount, folders[:count]) as subject:
+            with watching(stage, tool, mount, folders) as subject:
                 usage = Usage(subject)
-                _, rate = relay(stage, 4, pause_ms, folders[:count])
+                seconds = SCAN_PERIOD_SECONDS if tool == "bpf" else 4
+                _, rate = relay(stage, seconds, pause_ms, folders)
                 share, coverage = 100 * usage.share(subject), ""
                 descriptors = len(os.listdir(f"/proc/{subject.pid}/fd"))
                 if tool in METHODS:
                     coverage = subject.scrape().value("pmu_cgroup_coverage_ratio")
-                rows.append((count, tool, rate, share, subject.mib(), descriptors, coverage))
+                rows.append((tool, rate, share, subject.mib(), descriptors, coverage))
     header = "Switches/s", "% of a core", "RSS, MiB", "Descriptors", "Coverage"
-    print_table(("Cgroups", "Tool", *header), rows)
+    print_table((f"On {MANY} cgroups", *header), rows)
 
 
 def run(stage):
