@@ -23,6 +23,8 @@ const char *once_total_name(const MetricSnapshot *metric, size_t index) {
         return index == 0 ? "numerator" : "denominator";
     case METRIC_BANDWIDTH:
         return index == 0 ? "read_bytes" : "written_bytes";
+    case METRIC_TOTAL:
+        return index == 0 ? "total" : NULL;
     }
     return NULL;
 }

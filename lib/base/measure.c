@@ -22,3 +22,12 @@ size_t scope_find(const Scope *scope, const Scope *scopes, size_t n_scopes) {
     const Scope *found = bsearch(scope, scopes, n_scopes, sizeof(*scope), compare_scopes);
     return found ? (size_t)(found - scopes) : n_scopes;
 }
+
+const char *method_name(MetricMethod method) {
+    static const char *const names[] = {
+        [METHOD_ONE_GROUP] = "one_group",
+        [METHOD_SEVERAL_TURNS] = "several_turns",
+        [METHOD_SEVERAL_PMUS] = "several_pmus",
+    };
+    return names[method];
+}

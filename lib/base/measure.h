@@ -18,10 +18,20 @@ typedef enum MetricKind {
     METRIC_GAUGE,     /* Only a gauge. */
     METRIC_RATIO,     /* A gauge, and two totals: its numerator and its denominator. */
     METRIC_BANDWIDTH, /* No formula and no gauge. The totals are bytes read and bytes written. */
+    METRIC_TOTAL,     /* No gauge. Its formula is a sum of counts, and that is the first total. */
 } MetricKind;
+
+/* How a metric's inputs are counted. One that has no inputs on this host has no method. */
+typedef enum MetricMethod {
+    METHOD_NONE,
+    METHOD_ONE_GROUP,
+    METHOD_SEVERAL_TURNS,
+    METHOD_SEVERAL_PMUS,
+} MetricMethod;
 
 /* Orders by socket, then node, core and CPU. */
 int scope_compare(const Scope *a, const Scope *b);
 /* Returns the index of @scope among the ascending @scopes, or @n_scopes. */
 size_t scope_find(const Scope *scope, const Scope *scopes, size_t n_scopes);
-const char *bound_name(Bound bound); /* "exact", "lower" or "upper". */
+const char *method_name(MetricMethod method); /* As in "one_group"; NULL for METHOD_NONE. */
+const char *bound_name(Bound bound);          /* "exact", "lower" or "upper". */

@@ -5,6 +5,7 @@
 #include "collector/problems.h"
 #include "collector/publish.h"
 #include "collector/watch.h"
+#include "plan/cut.h"
 
 #define STEP_NS NS_PER_MS
 
@@ -98,6 +99,8 @@ static int apply_config(Collector *collector, const Config *config, Error *error
     if (r >= 0)
         r = cpu_id ? resolve_for_cpu(config, cpu_id, &wanted->resolution, error)
                    : resolve_for_host(config, host, &wanted->resolution, error);
+    if (r >= 0)
+        r = plan_cut_metrics(wanted->resolution, error);
     if (r >= 0)
         r = switch_setup(collector, &host, wanted, error);
     if (r < 0)

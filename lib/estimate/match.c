@@ -32,9 +32,15 @@ static bool same_event(const DomainPlan *from, size_t old, const DomainPlan *to,
            (!a->needs_counter || from->excludes_guests == to->excludes_guests);
 }
 
+/* The same text may mean another formula once a metric that it refers to has changed. */
+static bool same_formula(const Metric *a, const Metric *b) {
+    return a->formula && b->formula ? formula_equal(a->formula, b->formula)
+                                    : same_text(a->expr, b->expr);
+}
+
 static bool same_metric(const Matching *matching, const Metric *a, const Metric *b) {
     if (a->kind != b->kind || a->n_inputs != b->n_inputs ||
-        (a->kind == METRIC_GAUGE && !same_text(a->expr, b->expr)))
+        (a->kind == METRIC_GAUGE && !same_formula(a, b)))
         return false;
     for (size_t i = 0; i < a->n_inputs; i++) {
         MetricInput old = a->inputs[i], new = b->inputs[i];

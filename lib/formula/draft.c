@@ -21,15 +21,22 @@ struct FormulaDraft {
     size_t n_entries, capacity;
     Entry *entries;
     NameMap known_nodes, known_names;
-    const char *names[FORMULA_MAX_NAMES];
+    size_t max_names;
+    const char *names[FORMULA_MAX_INPUTS];
     Arena arena;
 };
 
 FormulaDraft *formula_draft_new(void) {
     FormulaDraft *draft = calloc(1, sizeof(*draft));
-    if (draft)
-        draft->known_nodes.name_size = sizeof(Node);
+    if (!draft)
+        return NULL;
+    draft->known_nodes.name_size = sizeof(Node);
+    draft->max_names = FORMULA_MAX_NAMES;
     return draft;
+}
+
+void formula_draft_allow_names(FormulaDraft *draft, size_t n_names) {
+    draft->max_names = n_names;
 }
 
 FormulaDraft *formula_draft_free(FormulaDraft *draft) {
@@ -78,7 +85,7 @@ static unsigned add_name(FormulaDraft *draft, const char *name) {
     size_t index = draft->known_names.n_names;
     if (draft->failure || name_map_get(&draft->known_names, name, &index))
         return (unsigned)index;
-    if (index == FORMULA_MAX_NAMES)
+    if (index == draft->max_names)
         draft->failure = TOO_MANY_NAMES;
     else if (!(draft->names[index] = arena_strdup(&draft->arena, name)) ||
              name_map_put(&draft->known_names, draft->names[index], index) < 0)
@@ -126,19 +133,24 @@ static unsigned find_missing(const FormulaDraft *draft, const Node *node, const 
     return NO_PART;
 }
 
-static Part copy_operation(FormulaDraft *draft, const Node *node, const Part *copies) {
-    const unsigned *operands = node->operands;
+static const char *name_of(const Formula *formula, const Node *node) {
+    return node_has_name(node) ? formula->names[node->operands[0]] : NULL;
+}
+
+Part formula_draft_node(FormulaDraft *draft, const Formula *formula, const Node *node,
+                        const Part *operands) {
     if (node->operation == OP_NUMBER)
         return formula_draft_number(draft, node->number);
     if (node->operation == OP_IF)
-        return formula_draft_if(draft, copies[operands[0]], copies[operands[1]],
-                                copies[operands[2]]);
-    return formula_draft_apply(draft, node->operation, copies[operands[0]], copies[operands[1]]);
+        return formula_draft_if(draft, operands[0], operands[1], operands[2]);
+    if (node_n_operands(node) == 0)
+        return formula_draft_leaf(draft, node->operation, name_of(formula, node));
+    return formula_draft_apply(draft, node->operation, operands[0], operands[1]);
 }
 
-int formula_draft_copy(FormulaDraft *draft, const Formula *formula, LeafBinder bind, void *userdata,
-                       Part *ret) {
-    size_t n_nodes = formula->n_nodes, depth = 0;
+int formula_draft_copy_node(FormulaDraft *draft, const Formula *formula, unsigned root,
+                            LeafBinder bind, void *userdata, Part *ret) {
+    size_t n_nodes = (size_t)root + 1, depth = 0;
     *ret = 0;
     CLEANUP(free) Part *copies = malloc(2 * n_nodes * sizeof(*copies));
     if (!copies) {
@@ -148,7 +160,7 @@ int formula_draft_copy(FormulaDraft *draft, const Formula *formula, LeafBinder b
     memset(copies, 0xff, n_nodes * sizeof(*copies));
     /* A long sum is as deep as it is long, which is too deep for recursion. */
     unsigned *stack = copies + n_nodes;
-    stack[depth++] = (unsigned)n_nodes - 1;
+    stack[depth++] = root;
     while (depth > 0 && !draft->failure) {
         const Node *node = &formula->nodes[stack[depth - 1]];
         unsigned missing = find_missing(draft, node, copies);
@@ -156,19 +168,25 @@ int formula_draft_copy(FormulaDraft *draft, const Formula *formula, LeafBinder b
             stack[depth++] = missing;
             continue;
         }
-        const char *name = node_has_name(node) ? formula->names[node->operands[0]] : NULL;
+        Part operands[3] = {0};
+        for (unsigned i = 0; i < node_n_operands(node); i++)
+            operands[i] = copies[node->operands[i]];
         int r = 0;
-        if (node->operation == OP_NUMBER || node_n_operands(node) > 0)
-            *ret = copy_operation(draft, node, copies);
-        else if (bind)
-            r = bind(userdata, draft, node->operation, name, ret);
+        if (bind && node->operation != OP_NUMBER && node_n_operands(node) == 0)
+            r = bind(userdata, draft, node->operation, name_of(formula, node), ret);
         else
-            *ret = formula_draft_leaf(draft, node->operation, name);
+            *ret = formula_draft_node(draft, formula, node, operands);
         if (r < 0)
             return r;
         copies[stack[--depth]] = *ret;
     }
     return 0;
+}
+
+int formula_draft_copy(FormulaDraft *draft, const Formula *formula, LeafBinder bind, void *userdata,
+                       Part *ret) {
+    return formula_draft_copy_node(draft, formula, (unsigned)formula->n_nodes - 1, bind, userdata,
+                                   ret);
 }
 
 int formula_draft_check(const FormulaDraft *draft, Error *error) {

@@ -1,4 +1,5 @@
 lib_sources += files(
+  'cut.c',
   'draft.c',
   'formula.c',
   'parse.c',

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formula/shape.h"
+#include "metric/parts.h"
 #include "metric/questions.h"
 
 int builder_init(Builder *builder) {
@@ -52,15 +52,13 @@ static Unavailable keep_unavailable(Builder *builder, Unavailable unavailable) {
 
 int builder_keep_formula(Builder *builder, const FormulaDraft *draft, Part root,
                          const Formula **ret) {
-    Resolution *result = builder->result;
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is an array of pointers */
-    if (!ARRAY_RESERVE(result->formulas, result->formulas_capacity, result->n_formulas + 1))
-        return error_out_of_memory(builder->error);
-    int r =
-        formula_draft_finish(draft, root, &result->formulas[result->n_formulas], builder->error);
+    Formula *formula = NULL;
+    int r = formula_draft_finish(draft, root, &formula, builder->error);
     if (r < 0)
         return r;
-    *ret = result->formulas[result->n_formulas++];
+    *ret = formula;
+    if (resolution_take_formula(builder->result, formula) < 0)
+        return error_out_of_memory(builder->error);
     return 0;
 }
 
@@ -167,33 +165,6 @@ static void take_unavailable_of_inputs(const Builder *builder, Metric *metric) {
     }
 }
 
-/* Gives each pair of a domain and a caller's part number an index among the metric's parts. */
-static void keep_inputs(Builder *builder, Metric *metric) {
-    MetricInput inputs[FORMULA_MAX_INPUTS];
-    const MetricInput *given = metric->inputs;
-    metric->n_parts = 0;
-    for (size_t i = 0; i < metric->n_inputs; i++) {
-        size_t first = 0;
-        while (given[first].domain != given[i].domain || given[first].part != given[i].part)
-            first++;
-        inputs[i] = given[i];
-        inputs[i].part = first == i ? metric->n_parts++ : inputs[first].part;
-    }
-    metric->inputs = keep_array(builder, inputs, metric->n_inputs, sizeof(*inputs));
-}
-
-/* The totals of different parts do not cover the same instants, so nobody should divide them. */
-static void keep_weights(Builder *builder, Metric *metric) {
-    double weights[2][FORMULA_MAX_INPUTS];
-    bool is_bandwidth = metric->kind == METRIC_BANDWIDTH;
-    if (!metric->formula || (metric->n_parts > 1 && !is_bandwidth) ||
-        !formula_as_ratio(metric->formula, weights[0], weights[1]))
-        return;
-    metric->kind = is_bandwidth ? METRIC_BANDWIDTH : METRIC_RATIO;
-    for (size_t i = 0; i < 2; i++)
-        metric->weights[i] = keep_array(builder, weights[i], metric->n_inputs, sizeof(double));
-}
-
 int builder_add_metric(Builder *builder, size_t kind, const Metric *metric) {
     DomainDraft *domain = &builder->drafts[kind];
     for (size_t i = 0; i < metric->n_inputs && !domain->uncore; i++)
@@ -206,13 +177,13 @@ int builder_add_metric(Builder *builder, size_t kind, const Metric *metric) {
     copy->priority = builder->priority;
     copy->unavailable = keep_unavailable(builder, metric->unavailable);
     take_unavailable_of_inputs(builder, copy);
-    keep_inputs(builder, copy);
-    keep_weights(builder, copy);
+    builder->out_of_memory |= parts_set_inputs(copy, metric->inputs, &builder->result->arena) < 0;
     copy->name = keep_text(builder, metric->name);
     copy->origin = keep_origin(builder, metric->origin);
     copy->help = keep_text(builder, metric->help);
     copy->expr = keep_text(builder, metric->expr);
     copy->requests = keep_text(builder, metric->requests ?: "");
+    copy->unit = keep_text(builder, metric->unit);
     copy->caveat = keep_text(builder, metric->caveat);
     return 0;
 }
@@ -247,43 +218,6 @@ static Domain describe_uncore(Builder *builder, const PmuFamily *family) {
                     .instances = instances};
 }
 
-/* Adds an input set to some domain for each part of @metric. */
-static int add_sets(Arena *arena, Domain *domains, Metric *metric) {
-    MetricPart *parts = ARENA_NEW(arena, MetricPart, metric->n_parts);
-    metric->parts = parts;
-    for (size_t part = 0; parts && part < metric->n_parts; part++) {
-        size_t *events = ARENA_NEW(arena, size_t, metric->n_inputs), n_events = 0;
-        if (!events)
-            return -ENOMEM;
-        for (size_t i = 0; i < metric->n_inputs; i++)
-            if (metric->inputs[i].part == part) {
-                parts[part].domain = metric->inputs[i].domain;
-                events[n_events++] = metric->inputs[i].event;
-            }
-        Domain *domain = &domains[parts[part].domain];
-        parts[part].set = domain->n_sets++;
-        ((InputSet *)domain->sets)[parts[part].set] = (InputSet){metric, n_events, events};
-    }
-    return parts ? 0 : -ENOMEM;
-}
-
-static int add_all_sets(Arena *arena, Domain *domains, size_t n_domains) {
-    size_t n_parts = 0;
-    for (const Domain *domain = domains; domain < domains + n_domains; domain++)
-        for (size_t i = 0; i < domain->n_metrics; i++)
-            n_parts += domain->metrics[i].n_parts;
-    for (Domain *domain = domains; domain < domains + n_domains; domain++) {
-        domain->sets = ARENA_NEW(arena, InputSet, n_parts);
-        if (!domain->sets)
-            return -ENOMEM;
-    }
-    for (const Domain *domain = domains; domain < domains + n_domains; domain++)
-        for (size_t i = 0; i < domain->n_metrics; i++)
-            if (add_sets(arena, domains, (Metric *)&domain->metrics[i]) < 0)
-                return -ENOMEM;
-    return 0;
-}
-
 int builder_finish(Builder *builder) {
     const Target *target = builder->target;
     Domain *domains = ARENA_NEW(&builder->result->arena, Domain, builder->n_drafts);
@@ -306,8 +240,7 @@ int builder_finish(Builder *builder) {
     result->domains = domains;
     result->n_warnings = builder->n_warnings;
     result->warnings = keep_array(builder, builder->warnings, builder->n_warnings, sizeof(char *));
-    if (builder->out_of_memory ||
-        add_all_sets(&builder->result->arena, domains, builder->n_drafts) < 0)
+    if (builder->out_of_memory || parts_make_sets(result) < 0)
         return error_out_of_memory(builder->error);
     return 0;
 }

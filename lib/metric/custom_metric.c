@@ -190,6 +190,7 @@ int custom_metric_add(Builder *builder, const ConfigMetric *entry) {
         .metric = {.name = arena_printf(scratch, CUSTOM_PREFIX "%s", entry->name),
                    .origin = entry->origin,
                    .required = !entry->optional,
+                   .may_take_turns = true,
                    .help =
                        entry->help ?: arena_printf(scratch, "The config's metric %s.", entry->name),
                    .expr = entry->expr},

@@ -18,14 +18,15 @@ typedef struct MetricPart {
 typedef struct Metric {
     const char *name; /* "dram_read_ratio", or "custom_" and the user's name. */
     Origin origin;
-    bool required;           /* A user's formula that is not optional: it must fit a group. */
+    bool required;           /* A user's formula that is not optional: it must be planned. */
+    bool may_take_turns;     /* If it fits no group, it is cut into parts that do. */
     Unavailable unavailable; /* Its own, or that of an input. */
     Priority priority;
     const char *help;
     const char *expr; /* NULL if it has no definition here, and then no inputs either. */
     const char *requests;
     Bound bound;
-    const char *caveat; /* May be NULL. */
+    const char *caveat, *unit; /* May be NULL. */
 
     MetricKind kind;
     const Formula *formula;
@@ -73,4 +74,20 @@ UNUSED static inline bool metric_stays_in_domain(const Metric *metric, size_t do
         if (metric->parts[i].domain != domain)
             return false;
     return true;
+}
+
+UNUSED static inline MetricMethod metric_method(const Metric *metric) {
+    if (metric->n_parts <= 1)
+        return metric->n_parts == 0 ? METHOD_NONE : METHOD_ONE_GROUP;
+    return metric_stays_in_domain(metric, metric->parts[0].domain) ? METHOD_SEVERAL_TURNS
+                                                                   : METHOD_SEVERAL_PMUS;
+}
+
+/* Returns whether two parts of @metric take turns on one PMU, whatever other PMUs it needs. */
+UNUSED static inline bool metric_takes_turns(const Metric *metric) {
+    for (size_t i = 0; i < metric->n_parts; i++)
+        for (size_t k = 0; k < i; k++)
+            if (metric->parts[i].domain == metric->parts[k].domain)
+                return true;
+    return false;
 }

@@ -3,6 +3,7 @@ lib_sources += files(
   'builtin_metric.c',
   'custom_metric.c',
   'entries.c',
+  'parts.c',
   'questions.c',
   'resolution.c',
   'resolve.c',

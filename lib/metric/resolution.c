@@ -1,5 +1,18 @@
 #include "metric/resolution.h"
 
+#include "base/buffer.h"
+
+int resolution_take_formula(Resolution *resolution, Formula *formula) {
+    size_t index = resolution->n_formulas;
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is an array of pointers */
+    if (!ARRAY_RESERVE(resolution->formulas, resolution->formulas_capacity, index + 1)) {
+        formula_free(formula);
+        return -ENOMEM;
+    }
+    resolution->formulas[resolution->n_formulas++] = formula;
+    return 0;
+}
+
 Resolution *resolution_free(Resolution *resolution) {
     if (!resolution)
         return NULL;

@@ -20,5 +20,8 @@ typedef struct Resolution {
     Arena arena;
 } Resolution;
 
+/* Makes @resolution the owner of @formula, or else frees it. Returns 0 or -ENOMEM. */
+int resolution_take_formula(Resolution *resolution, Formula *formula);
+
 Resolution *resolution_free(Resolution *resolution);
 DEFINE_CLEANUP(Resolution, resolution_free);

@@ -17,6 +17,7 @@ static size_t count_series(const HostPlan *plan, const DomainPlan *planned) {
         [METRIC_GAUGE] = 2 + 2,
         [METRIC_RATIO] = 2 + 4,
         [METRIC_BANDWIDTH] = 2 + 2,
+        [METRIC_TOTAL] = 2 + 1,
     };
     const size_t per_event = 2 + 1, n_scopes = planned->places.n_scopes;
     const Domain *domain = planned->domain;
@@ -28,7 +29,7 @@ static size_t count_series(const HostPlan *plan, const DomainPlan *planned) {
     }
     for (size_t i = 0; i < domain->n_metrics; i++) {
         const Metric *metric = &domain->metrics[i];
-        n_series += metric->expr != NULL;
+        n_series += (size_t)(metric->expr != NULL) + (metric->n_parts > 0);
         n_series += host_plan_has_metric(plan, metric) ? per_metric[metric->kind] * n_scopes : 0;
     }
     return n_series;

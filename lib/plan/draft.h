@@ -61,5 +61,8 @@ int draft_pack(Draft *draft);
 int draft_spread(Draft *draft);
 int draft_emit(const Draft *draft, Plan *plan);
 
+/* Whether these events of the domain fit one group. It follows draft_gather(). */
+bool draft_events_fit(const Draft *draft, const size_t *events, size_t n_events);
+
 /* The group draft that @group_draft has become a part of, or itself. */
 size_t draft_find_group_draft(const Draft *draft, size_t group_draft);

@@ -188,6 +188,14 @@ static bool is_basic(const Domain *domain, const InputSet *inputs) {
     return true;
 }
 
+bool draft_events_fit(const Draft *draft, const size_t *events, size_t n_events) {
+    for (size_t i = 0; i < n_events; i++)
+        if (draft->unique_of_event[events[i]] == PLAN_NONE)
+            return false;
+    InputSet inputs = {.n_events = n_events, .events = events};
+    return gather_inputs(draft, &inputs, &(EventSet){0}) == FIT_OK;
+}
+
 static int gather_set(Draft *draft, size_t index) {
     const InputSet *inputs = &draft->domain->sets[index];
     draft->group_draft_of_set[index] = PLAN_NONE;

@@ -1,6 +1,7 @@
 lib_sources += files(
   'cost.c',
   'counters.c',
+  'cut.c',
   'emit.c',
   'event_set.c',
   'gather.c',

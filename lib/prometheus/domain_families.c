@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/name_map.h"
+#include "base/text.h"
 #include "prometheus/families.h"
 #include "prometheus/label_table.h"
 
@@ -14,7 +15,7 @@ typedef struct Column {
 } Column;
 
 #define KIND(kind) (1U << (kind))
-#define ANY_KIND (KIND(METRIC_GAUGE) | KIND(METRIC_RATIO) | KIND(METRIC_BANDWIDTH))
+#define ANY_KIND (~0U)
 
 static const Column event_columns[] = {
     {{"pmu_events_total", FAMILY_COUNTER,
@@ -182,7 +183,23 @@ static void write_metric_definitions(Writer *writer, LabelledDomains domains) {
         }
 }
 
-/* One domain's share of a gauge's family. */
+static void write_metric_methods(Writer *writer, LabelledDomains domains) {
+    writer_begin_family(writer, (Family){"pmu_derived_method_info", FAMILY_GAUGE,
+                                         "Whether the metric's inputs are counted in one group, in "
+                                         "several turns or on several PMUs, and its unit."});
+    for (const LabelledDomain *it = domains.begin; it < domains.end; it++)
+        for (size_t i = 0; i < it->domain->n_metrics; i++) {
+            const MetricSnapshot *metric = &it->domain->metrics[i];
+            if (metric->method == METHOD_NONE)
+                continue;
+            writer_set_label(writer, "metric", metric->name);
+            writer_add_label(writer, "method", method_name(metric->method));
+            writer_add_label(writer, "unit", metric->unit ?: "");
+            write_fact(writer, it);
+        }
+}
+
+/* One domain's share of a metric's own family: a gauge, or the counter of a plain total. */
 typedef struct Gauge {
     const LabelledDomain *it;
     const MetricSnapshot *metric;
@@ -199,22 +216,30 @@ static void append_gauge_help(Buffer *out, const Gauge *first) {
         buffer_append_text(out, help);
         buffer_append_text(out, strchr(".!?", help[strlen(help) - 1]) ? " " : ". ");
     }
-    buffer_append_text(out, "Over the window: ");
+    buffer_append_text(out, first->metric->kind == METRIC_TOTAL ? "Since the start: "
+                                                                : "Over the window: ");
     buffer_append_text(out, expr);
 }
 
 static int write_gauge(Writer *writer, const Gauge *first, Buffer *texts) {
     buffer_clear(texts);
     buffer_append_text(texts, "pmu_");
-    buffer_append(texts, first->metric->name, strlen(first->metric->name) + 1);
+    buffer_append_text(texts, first->metric->name);
+    bool is_total = first->metric->kind == METRIC_TOTAL;
+    if (is_total && !text_ends_with(first->metric->name, "_total"))
+        buffer_append_text(texts, "_total");
+    buffer_append(texts, "", 1);
     size_t help_start = texts->length;
     append_gauge_help(texts, first);
     if (texts->failed)
         return -ENOMEM;
 
-    writer_begin_family(writer, (Family){texts->data, FAMILY_GAUGE, texts->data + help_start});
+    writer_begin_family(writer, (Family){texts->data, is_total ? FAMILY_COUNTER : FAMILY_GAUGE,
+                                         texts->data + help_start});
     for (const Gauge *gauge = first; gauge; gauge = gauge->next)
-        write_metric_scopes(writer, gauge->it, gauge->metric, offsetof(MetricValue, value));
+        write_metric_scopes(writer, gauge->it, gauge->metric,
+                            is_total ? offsetof(MetricValue, totals[0])
+                                     : offsetof(MetricValue, value));
     return 0;
 }
 
@@ -273,6 +298,7 @@ int domain_families_write(Writer *writer, const Snapshot *snapshot) {
         write_metric_column(writer, domains, &metric_columns[i], true);
     write_metric_statuses(writer, domains);
     write_metric_definitions(writer, domains);
+    write_metric_methods(writer, domains);
 
     for (size_t i = 0; i < ARRAY_SIZE(event_columns); i++)
         write_event_column(writer, domains, &event_columns[i]);

@@ -32,10 +32,11 @@ typedef struct EventSnapshot {
 
 typedef struct MetricSnapshot {
     const char *name, *help;
-    const char *expr;              /* NULL if it has no definition on this host. */
-    const char *requests, *caveat; /* May be NULL. */
+    const char *expr;                     /* NULL if it has no definition on this host. */
+    const char *requests, *caveat, *unit; /* May be NULL. */
     Bound bound;
     MetricKind kind;
+    MetricMethod method;
     uint64_t total_ids[2]; /* Equal where two totals, of any metrics, add up the same events. */
 
     Status status;

@@ -28,6 +28,7 @@ static const struct {
     [METRIC_GAUGE] = {"gauge", {NULL, NULL}},
     [METRIC_RATIO] = {"ratio", {"numerator", "denominator"}},
     [METRIC_BANDWIDTH] = {"bandwidth", {"read", "written"}},
+    [METRIC_TOTAL] = {"total", {"total", NULL}},
 };
 
 static void add_value(Node row, MetricKind kind, const MetricValue *value) {
@@ -45,6 +46,8 @@ static void add_metric(Node row, const DomainSnapshot *domain, const MetricSnaps
     node_add_text(row, "help", metric->help);
     node_add_text(row, "expr", metric->expr);
     node_add_text(row, "kind", kinds[metric->kind].name);
+    node_add_text(row, "method", method_name(metric->method));
+    node_add_text(row, "unit", metric->unit);
     node_add_text(row, "status", status_name(metric->status));
     node_add_text(row, "cause", metric->cause);
     node_add_text(row, "bound", bound_name(metric->bound));

@@ -81,14 +81,21 @@ def test_duty_lowers_the_share_of_hardware_events_alone(report):
     assert "a round takes 4.0 s" in result["warnings"][0]["cause"]
 
 
-def test_a_formula_that_fits_no_group(check, report):
+def test_a_formula_that_fits_no_group_takes_turns(report):
     metric = {"name": "wide", "expr": "r1c4 + r2c4 + r4c4"}
-    message = check({"metrics": [metric]}, "--cpu", KNIGHTS_LANDING, status=2).stderr
-    assert "config.json:" in message and "'wide' fits no group" in message
-    assert "2 general counters" in message and "split it" in message
+    (plan,) = report({"metrics": [metric]}, "--cpu", KNIGHTS_LANDING)["plans"]
+    assert len(plan["slots"]) == 2 and plan["metrics"][0]["status"] == "planned"
 
-    result = report({"metrics": [{**metric, "optional": True}]}, "--cpu", KNIGHTS_LANDING)
-    (entry,) = result["plans"][0]["metrics"]
+
+def test_a_formula_for_which_no_counter_is_left(check, report):
+    metric = {"name": "wide", "expr": "r1c4 + r2c4"}
+    config = {"metrics": [metric], "reserve_counters": 2}
+    message = check(config, "--cpu", KNIGHTS_LANDING, status=2).stderr
+    assert "config.json:" in message and "'wide' fits no group" in message
+    assert "2 general counters" in message and "lower reserve_counters" in message
+
+    metric["optional"] = True
+    (entry,) = report(config, "--cpu", KNIGHTS_LANDING)["plans"][0]["metrics"]
     assert entry["status"] == "unsupported" and "2 general counters" in entry["cause"]
 
 

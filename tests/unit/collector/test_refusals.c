@@ -162,8 +162,8 @@ static const struct BadConfigCase {
 } bad_configs[] = {
     {"an unknown event", "{\"events\": [\"page-fault\"]}", "page-faults"},
     {"no CPU of this host", "{\n\"cpus\": \"64-127\"}", "config.json:2: "},
-    {"a formula that fits no group",
-     "{\"metrics\": [{\"name\": \"m\", \"expr\": \"e0 + e1 + e2\"}],"
+    {"a formula for which no counter is left",
+     "{\"metrics\": [{\"name\": \"m\", \"expr\": \"e0 + e1 + e2\"}], \"reserve_counters\": 4,"
      "\"events\": [" RIG_EIGHT_OFFCORE_EVENTS "]}",
      "config.json:1: "},
 };
