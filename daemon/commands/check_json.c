@@ -3,25 +3,25 @@
 #include "commands/listing.h"
 
 static cJSON *add_object(JsonWriter *json, cJSON *parent, const char *key) {
-    return listing_json_add(json, parent, key, cJSON_CreateObject());
+    return json_add(json, parent, key, cJSON_CreateObject());
 }
 
 static cJSON *add_array(JsonWriter *json, cJSON *parent, const char *key) {
-    return listing_json_add(json, parent, key, cJSON_CreateArray());
+    return json_add(json, parent, key, cJSON_CreateArray());
 }
 
 static void add_count(JsonWriter *json, cJSON *parent, const char *key, size_t count) {
-    listing_json_number(json, parent, key, (double)count);
+    json_add_number(json, parent, key, (double)count);
 }
 
 static void add_flag(JsonWriter *json, cJSON *parent, const char *key, bool flag) {
-    listing_json_add(json, parent, key, cJSON_CreateBool(flag));
+    json_add(json, parent, key, cJSON_CreateBool(flag));
 }
 
 static void add_member(JsonWriter *json, cJSON *members, const Domain *domain,
                        const Member *member) {
     cJSON *object = add_object(json, members, NULL);
-    listing_json_text(json, object, "name", member_label(member, domain));
+    json_add_text(json, object, "name", member_label(member, domain));
     if (domain->n_instances == 0)
         add_count(json, object, "type", member->encoding.type);
     listing_json_hex(json, object, "config", member->encoding.config);
@@ -36,7 +36,7 @@ static void add_group(JsonWriter *json, cJSON *groups, const CheckDomain *domain
     const Group *group = &plan->groups[index];
     cJSON *object = add_object(json, groups, NULL);
     add_count(json, object, "group", index + 1);
-    listing_json_number(json, object, "share", cost_share_of_group(domain->planned, index));
+    json_add_number(json, object, "share", cost_share_of_group(domain->planned, index));
 
     cJSON *slots = add_array(json, object, "slots");
     for (size_t i = 0; i < plan->n_slots; i++)
@@ -45,7 +45,7 @@ static void add_group(JsonWriter *json, cJSON *groups, const CheckDomain *domain
     cJSON *metrics = add_array(json, object, "metrics");
     for (size_t i = 0; i < domain->domain->n_sets; i++)
         if (set_plan_is_in_group(&plan->sets[i], index))
-            listing_json_text(json, metrics, NULL, domain->domain->sets[i].metric->name);
+            json_add_text(json, metrics, NULL, domain->domain->sets[i].metric->name);
     cJSON *members = add_array(json, object, "events");
     for (size_t i = 0; i < group->n_members; i++)
         add_member(json, members, domain->domain, &plan->members[group->first_member + i]);
@@ -61,32 +61,32 @@ static void add_slot(JsonWriter *json, cJSON *slots, const Plan *plan, size_t in
     cJSON *values = add_array(json, object, "offcore_msrs");
     for (int msr = 0; msr < (int)offcore_count_msrs(plan->limits.offcore_code); msr++) {
         MsrText value = plan_describe_msr(plan, slot, msr);
-        listing_json_text(json, values, NULL, *value.text ? value.text : NULL);
+        json_add_text(json, values, NULL, *value.text ? value.text : NULL);
     }
 }
 
 static void add_entry(JsonWriter *json, cJSON *entries, CheckEntry entry) {
     cJSON *object = add_object(json, entries, NULL);
-    listing_json_text(json, object, "name", entry.name);
-    listing_json_text(json, object, "status", entry.status);
-    listing_json_number(json, object, "share", entry.share);
-    listing_json_text(json, object, "cause", entry.unavailable.cause);
-    listing_json_text(json, object, "remedy", entry.unavailable.remedy);
+    json_add_text(json, object, "name", entry.name);
+    json_add_text(json, object, "status", entry.status);
+    json_add_number(json, object, "share", entry.share);
+    json_add_text(json, object, "cause", entry.unavailable.cause);
+    json_add_text(json, object, "remedy", entry.unavailable.remedy);
 }
 
 static void add_limits(JsonWriter *json, cJSON *domain, const PmuLimits *limits) {
     cJSON *object = add_object(json, domain, "counters");
     add_count(json, object, "general", limits->n_general);
-    listing_json_number(json, object, "fixed", __builtin_popcount(limits->fixed_mask));
+    json_add_number(json, object, "fixed", __builtin_popcount(limits->fixed_mask));
     add_count(json, object, "reserved", limits->n_reserved);
 }
 
 static void add_cost(JsonWriter *json, cJSON *domain, Rotation rotation, Cost cost) {
     add_flag(json, domain, "rotates", rotation_has_turns(rotation));
-    listing_json_number(json, domain, "duty", rotation.duty);
-    listing_json_number(json, domain, "slice_seconds", ns_to_seconds(cost.slice_ns));
-    listing_json_number(json, domain, "round_seconds", ns_to_seconds(cost.round_ns));
-    listing_json_number(json, domain, "wakeups_per_cpu_per_second", cost.wakeups_per_second);
+    json_add_number(json, domain, "duty", rotation.duty);
+    json_add_number(json, domain, "slice_seconds", ns_to_seconds(cost.slice_ns));
+    json_add_number(json, domain, "round_seconds", ns_to_seconds(cost.round_ns));
+    json_add_number(json, domain, "wakeups_per_cpu_per_second", cost.wakeups_per_second);
     add_count(json, domain, "descriptors", cost.n_descriptors);
     add_count(json, domain, "series", cost.n_series);
 }
@@ -97,8 +97,8 @@ static void add_domain(JsonWriter *json, cJSON *domains, const CheckReport *repo
     const Domain *domain = checked->domain;
     const Plan *plan = checked->plan;
     cJSON *object = add_object(json, domains, NULL);
-    listing_json_text(json, object, "pmu", domain->pmu_name);
-    listing_json_text(json, object, "core_type", domain->core_type);
+    json_add_text(json, object, "pmu", domain->pmu_name);
+    json_add_text(json, object, "core_type", domain->core_type);
     add_flag(json, object, "uncore", !snapshot->is_per_cpu);
     add_count(json, object, snapshot->is_per_cpu ? "cpus" : "units", snapshot->n_places);
     add_count(json, object, "scopes", snapshot->n_scopes);
@@ -129,9 +129,9 @@ static void add_cgroups(JsonWriter *json, const CheckReport *report) {
     for (size_t i = 0; workloads && i < workloads->n_workloads; i++) {
         const WorkloadSnapshot *workload = &workloads->workloads[i];
         cJSON *row = add_object(json, tracked, NULL);
-        listing_json_text(json, row, "cgroup", workload->path);
-        listing_json_text(json, row, "kind", manager_kind_name(workload->name->manager));
-        listing_json_text(json, row, "name", workload->name->name);
+        json_add_text(json, row, "cgroup", workload->path);
+        json_add_text(json, row, "kind", manager_kind_name(workload->name->manager));
+        json_add_text(json, row, "name", workload->name->name);
     }
 }
 
@@ -142,18 +142,18 @@ static void add_problems(JsonWriter *json, const CheckReport *report) {
     for (size_t i = 0; (problem = check_problem(report, i)); i++) {
         cJSON *object = add_object(json, problem->status == STATUS_OK ? warnings : problems, NULL);
         if (problem->status != STATUS_OK)
-            listing_json_text(json, object, "status", status_name(problem->status));
-        listing_json_text(json, object, "cause", problem->cause);
-        listing_json_text(json, object, "remedy", *problem->remedy ? problem->remedy : NULL);
+            json_add_text(json, object, "status", status_name(problem->status));
+        json_add_text(json, object, "cause", problem->cause);
+        json_add_text(json, object, "remedy", *problem->remedy ? problem->remedy : NULL);
     }
 }
 
 void check_append_json(const CheckReport *report, Buffer *out) {
     const Snapshot *snapshot = report->snapshot;
     JsonWriter json = {.root = cJSON_CreateObject()};
-    listing_json_text(&json, json.root, "cpu_id", snapshot->cpu_id);
-    listing_json_text(&json, json.root, "microarchitecture", snapshot->microarchitecture);
-    listing_json_text(&json, json.root, "config", report->config->path);
+    json_add_text(&json, json.root, "cpu_id", snapshot->cpu_id);
+    json_add_text(&json, json.root, "microarchitecture", snapshot->microarchitecture);
+    json_add_text(&json, json.root, "config", report->config->path);
     add_flag(&json, json.root, "tried", report->tried);
     add_flag(&json, json.root, "guests_counted", !snapshot->excludes_guests);
     add_count(&json, json.root, "failures", check_count_failures(report));

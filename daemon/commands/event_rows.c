@@ -151,34 +151,34 @@ static void append_tsv(Buffer *out, const EventRow *rows, size_t n_rows) {
 
 static void add_json_row(JsonWriter *json, cJSON *array, const EventRow *row) {
     const CatalogEvent *event = &row->event;
-    cJSON *object = listing_json_add(json, array, NULL, cJSON_CreateObject());
-    listing_json_text(json, object, "name", event->name);
-    listing_json_text(json, object, "pmu", row->pmu);
-    listing_json_text(json, object, "core_type", row->core_type);
-    listing_json_text(json, object, "source", event->source);
+    cJSON *object = json_add(json, array, NULL, cJSON_CreateObject());
+    json_add_text(json, object, "name", event->name);
+    json_add_text(json, object, "pmu", row->pmu);
+    json_add_text(json, object, "core_type", row->core_type);
+    json_add_text(json, object, "source", event->source);
     if (event->unusable) {
-        listing_json_text(json, object, "reason", event->unusable);
+        json_add_text(json, object, "reason", event->unusable);
         return;
     }
 
     Assignments counters = describe_counters(row), msrs = describe_msrs(row);
     listing_json_hex(json, object, "config", event->config);
     listing_json_hex(json, object, "config1", event->config1);
-    listing_json_text(json, object, "counters", *counters.text ? counters.text : NULL);
-    listing_json_text(json, object, "msrs", *msrs.text ? msrs.text : NULL);
-    listing_json_text(json, object, "description", event->description);
-    listing_json_add(json, object, "deprecated", cJSON_CreateBool(event->deprecated));
-    listing_json_text(json, object, "successor", event->successor);
-    listing_json_text(json, object, "repair", event->repair);
-    listing_json_text(json, object, "conflict", event->conflict);
-    listing_json_text(json, object, "errata", event->errata);
-    listing_json_text(json, object, "caveat", event->caveat);
+    json_add_text(json, object, "counters", *counters.text ? counters.text : NULL);
+    json_add_text(json, object, "msrs", *msrs.text ? msrs.text : NULL);
+    json_add_text(json, object, "description", event->description);
+    json_add(json, object, "deprecated", cJSON_CreateBool(event->deprecated));
+    json_add_text(json, object, "successor", event->successor);
+    json_add_text(json, object, "repair", event->repair);
+    json_add_text(json, object, "conflict", event->conflict);
+    json_add_text(json, object, "errata", event->errata);
+    json_add_text(json, object, "caveat", event->caveat);
 }
 
 static void append_json(Buffer *out, const Listing *listing, const EventRow *rows, size_t n_rows) {
     JsonWriter json = listing_json_start(listing);
-    cJSON *usable = listing_json_add(&json, json.root, "events", cJSON_CreateArray());
-    cJSON *unusable = listing_json_add(&json, json.root, "unusable", cJSON_CreateArray());
+    cJSON *usable = json_add(&json, json.root, "events", cJSON_CreateArray());
+    cJSON *unusable = json_add(&json, json.root, "unusable", cJSON_CreateArray());
     for (size_t i = 0; i < n_rows; i++)
         add_json_row(&json, rows[i].event.unusable ? unusable : usable, &rows[i]);
     listing_json_finish(&json, out);

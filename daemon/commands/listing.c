@@ -70,18 +70,18 @@ void listing_append_paragraph(Buffer *out, const char *label, const char *text) 
 
 JsonWriter listing_json_start(const Listing *listing) {
     JsonWriter json = {.root = cJSON_CreateObject()};
-    listing_json_text(&json, json.root, "cpu_id", listing->cpu_id.text);
-    listing_json_text(&json, json.root, "microarchitecture",
-                      catalog_microarchitecture(listing->catalog));
-    listing_json_text(&json, json.root, "title", catalog_title(listing->catalog));
-    listing_json_text(&json, json.root, "checked", catalog_checked(listing->catalog));
+    json_add_text(&json, json.root, "cpu_id", listing->cpu_id.text);
+    json_add_text(&json, json.root, "microarchitecture",
+                  catalog_microarchitecture(listing->catalog));
+    json_add_text(&json, json.root, "title", catalog_title(listing->catalog));
+    json_add_text(&json, json.root, "checked", catalog_checked(listing->catalog));
     return json;
 }
 
 void listing_json_hex(JsonWriter *json, cJSON *parent, const char *key, uint64_t value) {
     char text[sizeof("0xffffffffffffffff")];
     snprintf(text, sizeof(text), "0x%" PRIx64, value);
-    listing_json_text(json, parent, key, text);
+    json_add_text(json, parent, key, text);
 }
 
 void listing_json_finish(JsonWriter *json, Buffer *out) {

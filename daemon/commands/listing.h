@@ -30,9 +30,6 @@ void listing_append_paragraph(Buffer *out, const char *label, const char *text);
 
 /* Starts with an object that names the CPU. */
 JsonWriter listing_json_start(const Listing *listing);
-#define listing_json_add json_add
-#define listing_json_text json_add_text
-#define listing_json_number json_add_number
 /* As "0x...", because JSON's numbers do not hold 64 bits. */
 void listing_json_hex(JsonWriter *json, cJSON *parent, const char *key, uint64_t value);
 /* Appends the document to @out, and frees it. */

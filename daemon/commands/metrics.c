@@ -93,22 +93,22 @@ static void append_row(Buffer *out, const MetricRow *row) {
 
 static void add_json_row(JsonWriter *json, cJSON *array, const MetricRow *row) {
     const ModelMetric *metric = &row->metric;
-    cJSON *object = listing_json_add(json, array, NULL, cJSON_CreateObject());
-    listing_json_text(json, object, "name", metric->name);
-    listing_json_text(json, object, "core_type", row->core_type);
-    listing_json_text(json, object, "status", row->status);
-    listing_json_text(json, object, "help", metric->help);
-    listing_json_text(json, object, "expr", metric->expr);
-    listing_json_text(json, object, "requests", metric->requests);
-    listing_json_text(json, object, "bound", metric->requests ? bound_name(metric->bound) : NULL);
-    listing_json_text(json, object, "bound_with_clusters",
-                      metric->requests ? bound_name(metric->bound_with_clusters) : NULL);
-    listing_json_text(json, object, "caveat", metric->caveat);
+    cJSON *object = json_add(json, array, NULL, cJSON_CreateObject());
+    json_add_text(json, object, "name", metric->name);
+    json_add_text(json, object, "core_type", row->core_type);
+    json_add_text(json, object, "status", row->status);
+    json_add_text(json, object, "help", metric->help);
+    json_add_text(json, object, "expr", metric->expr);
+    json_add_text(json, object, "requests", metric->requests);
+    json_add_text(json, object, "bound", metric->requests ? bound_name(metric->bound) : NULL);
+    json_add_text(json, object, "bound_with_clusters",
+                  metric->requests ? bound_name(metric->bound_with_clusters) : NULL);
+    json_add_text(json, object, "caveat", metric->caveat);
 
-    cJSON *inputs = listing_json_add(json, object, "inputs", cJSON_CreateArray());
+    cJSON *inputs = json_add(json, object, "inputs", cJSON_CreateArray());
     for (size_t i = 0; i < metric->n_inputs; i++) {
-        cJSON *input = listing_json_add(json, inputs, NULL, cJSON_CreateObject());
-        listing_json_text(json, input, "name", metric->inputs[i].name);
+        cJSON *input = json_add(json, inputs, NULL, cJSON_CreateObject());
+        json_add_text(json, input, "name", metric->inputs[i].name);
         listing_json_hex(json, input, "config", metric->inputs[i].config);
         listing_json_hex(json, input, "config1", metric->inputs[i].config1);
     }
@@ -129,7 +129,7 @@ int command_metrics(const Arguments *arguments) {
     CLEANUP(buffer_done) Buffer out = {0};
     if (arguments->format == FORMAT_JSON) {
         JsonWriter json = listing_json_start(&listing);
-        cJSON *array = listing_json_add(&json, json.root, "metrics", cJSON_CreateArray());
+        cJSON *array = json_add(&json, json.root, "metrics", cJSON_CreateArray());
         for (size_t i = 0; i < all.n_rows; i++)
             add_json_row(&json, array, &all.rows[i]);
         listing_json_finish(&json, &out);

@@ -74,41 +74,40 @@ static void append_report(Buffer *out, const Verification *verification) {
 static void add_outcome(JsonWriter *json, cJSON *array, const Outcome *outcome) {
     const Expectation *expected = &outcome->check->expectation;
     bool has_counts = outcome->measurement.steps > 0;
-    cJSON *object = listing_json_add(json, array, NULL, cJSON_CreateObject());
-    listing_json_text(json, object, "name", outcome->name);
-    listing_json_text(json, object, "workload", outcome->scenario->description);
-    listing_json_text(json, object, "metric", outcome->check->metric);
-    listing_json_text(json, object, "core_type", outcome->core_type);
-    listing_json_text(json, object, "bound",
-                      outcome->metric.why_not ? NULL : bound_name(outcome->bound));
-    listing_json_number(json, object, "expected", expected->value);
-    listing_json_number(json, object, "minimum", expected->low);
-    listing_json_number(json, object, "maximum", expected->high);
-    listing_json_number(json, object, "measured", outcome->measurement.value);
-    listing_json_text(json, object, "result", result_names[outcome->result]);
-    listing_json_text(json, object, "reason", outcome->reason);
-    listing_json_number(json, object, "steps",
-                        has_counts ? round(outcome->measurement.steps) : NAN);
+    cJSON *object = json_add(json, array, NULL, cJSON_CreateObject());
+    json_add_text(json, object, "name", outcome->name);
+    json_add_text(json, object, "workload", outcome->scenario->description);
+    json_add_text(json, object, "metric", outcome->check->metric);
+    json_add_text(json, object, "core_type", outcome->core_type);
+    json_add_text(json, object, "bound",
+                  outcome->metric.why_not ? NULL : bound_name(outcome->bound));
+    json_add_number(json, object, "expected", expected->value);
+    json_add_number(json, object, "minimum", expected->low);
+    json_add_number(json, object, "maximum", expected->high);
+    json_add_number(json, object, "measured", outcome->measurement.value);
+    json_add_text(json, object, "result", result_names[outcome->result]);
+    json_add_text(json, object, "reason", outcome->reason);
+    json_add_number(json, object, "steps", has_counts ? round(outcome->measurement.steps) : NAN);
 
-    cJSON *inputs = listing_json_add(json, object, "inputs", cJSON_CreateArray());
+    cJSON *inputs = json_add(json, object, "inputs", cJSON_CreateArray());
     for (size_t i = 0; i < outcome->metric.n_inputs; i++) {
-        cJSON *input = listing_json_add(json, inputs, NULL, cJSON_CreateObject());
-        listing_json_text(json, input, "name", outcome->metric.labels[i]);
+        cJSON *input = json_add(json, inputs, NULL, cJSON_CreateObject());
+        json_add_text(json, input, "name", outcome->metric.labels[i]);
         listing_json_hex(json, input, "config", outcome->metric.attributes[i].config);
         listing_json_hex(json, input, "config1", outcome->metric.attributes[i].config1);
-        listing_json_number(json, input, "count", has_counts ? outcome->counts[i] : NAN);
+        json_add_number(json, input, "count", has_counts ? outcome->counts[i] : NAN);
     }
 }
 
 static void append_json(Buffer *out, const Listing *listing, const Platform *platform,
                         const Verification *verification) {
     JsonWriter json = listing_json_start(listing);
-    listing_json_text(&json, json.root, "model_name", listing->host->model_name);
-    listing_json_text(&json, json.root, "microcode",
-                      platform->microcode.found ? platform->microcode.text : NULL);
-    listing_json_text(&json, json.root, "kernel", platform->names.release);
-    listing_json_text(&json, json.root, "version", PMU_EXPORTER_VERSION);
-    cJSON *checks = listing_json_add(&json, json.root, "checks", cJSON_CreateArray());
+    json_add_text(&json, json.root, "model_name", listing->host->model_name);
+    json_add_text(&json, json.root, "microcode",
+                  platform->microcode.found ? platform->microcode.text : NULL);
+    json_add_text(&json, json.root, "kernel", platform->names.release);
+    json_add_text(&json, json.root, "version", PMU_EXPORTER_VERSION);
+    cJSON *checks = json_add(&json, json.root, "checks", cJSON_CreateArray());
     for (size_t i = 0; i < verification->n_outcomes; i++)
         add_outcome(&json, checks, &verification->outcomes[i]);
     listing_json_finish(&json, out);
