@@ -176,6 +176,21 @@ def test_an_unusable_entry_has_a_reason_and_no_encoding(exporter, config_file):
     assert "unusable: " in exporter(*arguments).stdout
 
 
+@pytest.mark.parametrize(
+    "right, wrong",
+    [("UMask", "Umask"), ("EventCode", "Eventcode"), ("CounterMask", "CMask"), ("UMask", "UMsak"),
+     ("EventName", "event_name")],
+)
+def test_a_misspelled_key_gets_one_warning(exporter, config_file, right, wrong):
+    entry = {"EventName": "A.B", "EventCode": "0x12", "UMask": "0x34", "CounterMask": "5"}
+    text = json.dumps([entry, {**entry, "EventName": "A.C", "CounterHTOff": "0"}])
+    source = config_file(text.replace(f'"{right}"', f'"{wrong}"'), "mine.json")
+    result = exporter("events", "--cpu", HASWELL, "--source", source, "--format=tsv", "A.*")
+    (warning,) = result.stderr.splitlines()
+    assert f"{source}:1: the key '{wrong}' is taken for '{right}'" in warning
+    assert [row["config"] for row in parse_tsv(result.stdout)] == ["0x5003412"] * 2
+
+
 def test_a_vendors_text_stays_text(exporter, rows, config_file):
     description = 'Tab\there, line\nthere, \x1b[31m "%s" ' + "x" * 300
     entry = {"EventName": "A.B", "EventCode": "0x12", "BriefDescription": description}

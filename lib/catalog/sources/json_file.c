@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "catalog/sources/json_keys.h"
 
 #define METRIC_GROUPS_FILE "metricgroups.json" /* In perf's tree: an object of descriptions. */
 
@@ -160,8 +161,11 @@ int json_file_read(Reader *reader, JsonModel *model, const Buffer *text, const c
 
     Origin first_nameless = {0};
     size_t n_nameless = 0;
-    for (const cJSON *entry = entries->child; entry; entry = entry->next) {
+    uint32_t warned_keys = 0;
+    for (cJSON *entry = entries->child; entry; entry = entry->next) {
         Origin origin = {path, json_line(entry)};
+        if (!is_metric(entry) && find_core_pmu(entry, &(const char *){NULL}))
+            json_keys_correct(reader, entry, path, &warned_keys);
         r = read_entry(reader, model, entry, origin);
         if (r < 0)
             return r;

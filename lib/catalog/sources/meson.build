@@ -1,6 +1,7 @@
 lib_sources += files(
   'json_entry.c',
   'json_file.c',
+  'json_keys.c',
   'lines.c',
   'mapfile.c',
   'nanobench_file.c',
