@@ -33,7 +33,16 @@ static void append_heading(const Listing *listing, const Platform *platform, Buf
     buffer_printf(out, "\n" NEEDS "\n", NEEDED_MIB);
 }
 
-static void append_outcome(Buffer *out, const Outcome *outcome) {
+/* Returns the first outcome that was skipped for the same reason as @outcome, or else that. */
+static const Outcome *first_with_reason(const Verification *verification, const Outcome *outcome) {
+    for (const Outcome *it = verification->outcomes; it < outcome; it++)
+        if (it->result == RESULT_SKIPPED && outcome->result == RESULT_SKIPPED &&
+            strcmp(it->reason, outcome->reason) == 0)
+            return it;
+    return outcome;
+}
+
+static void append_outcome(Buffer *out, const Verification *verification, const Outcome *outcome) {
     const Check *check = outcome->check;
     buffer_printf(out, "  %-7s  %-26s  expected %g to %g",
                   outcome->result == RESULT_FAIL ? "FAIL" : result_names[outcome->result],
@@ -42,8 +51,13 @@ static void append_outcome(Buffer *out, const Outcome *outcome) {
         buffer_printf(out, ", measured %.3f", outcome->measurement.value);
     else if (outcome->result == RESULT_FAIL)
         buffer_append_text(out, ", measured nothing");
-    buffer_append_text(out, "\n");
-    listing_append_paragraph(out, "       ", outcome->reason);
+    const Outcome *first = first_with_reason(verification, outcome);
+    if (first == outcome) {
+        buffer_append_text(out, "\n");
+        listing_append_paragraph(out, "       ", outcome->reason);
+    } else {
+        buffer_printf(out, "; as for %s above\n", first->check->name ?: first->check->metric);
+    }
 }
 
 static void append_report(Buffer *out, const Verification *verification) {
@@ -57,7 +71,7 @@ static void append_report(Buffer *out, const Verification *verification) {
                 buffer_printf(out, " (%s cores)", outcome->core_type);
             buffer_append_text(out, "\n");
         }
-        append_outcome(out, outcome);
+        append_outcome(out, verification, outcome);
     }
 
     const size_t *counts = verification->n_results;

@@ -6,6 +6,7 @@
 typedef struct Attempt {
     bool is_whole_cpu;
     Counts counts;
+    bool is_starved; /* The thread's events opened, but got no counters. */
     bool met_others; /* Some pass was lost to other events or other tasks. */
 } Attempt;
 
@@ -28,7 +29,7 @@ static void add_pass(Counts *counts, uint64_t steps, const GroupDelta *delta) {
     counts->running_ns += delta->running_ns;
 }
 
-/* Returns 0, -EBUSY if the thread's events get no counters, or the errno of a system call. */
+/* Returns 0 or the errno of a system call. */
 static int try_counting(const Counting *counting, const CheckedMetric *metric, Workload *workload,
                         Attempt *attempt) {
     Kernel *kernel = attempt->is_whole_cpu ? counting->kernel : counting->thread_kernel;
@@ -51,8 +52,9 @@ static int try_counting(const Counting *counting, const CheckedMetric *metric, W
         bool is_starved = counting->needs_whole_passes ? delta.running_ns < delta.enabled_ns
                                                        : delta.running_ns < delta.enabled_ns / 10;
         is_starved |= delta.running_ns == 0;
-        if (is_starved && !attempt->is_whole_cpu)
-            return -EBUSY;
+        attempt->is_starved = is_starved && !attempt->is_whole_cpu;
+        if (attempt->is_starved)
+            return 0;
         if (is_starved || (attempt->is_whole_cpu && pass.was_interrupted))
             attempt->met_others = true;
         else
@@ -65,7 +67,7 @@ int counting_measure(const Counting *counting, const CheckedMetric *metric, Work
                      Counts *ret, Error *error) {
     Attempt attempt = {0};
     int r = try_counting(counting, metric, workload, &attempt);
-    if (r == -EBUSY) {
+    if (attempt.is_starved) {
         attempt.is_whole_cpu = attempt.met_others = true;
         r = try_counting(counting, metric, workload, &attempt);
     }

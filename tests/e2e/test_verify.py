@@ -28,6 +28,7 @@ def test_without_a_pmu_every_check_is_skipped_with_its_reason(exporter):
 def test_the_table_says_first_what_it_needs_and_last_that_nothing_was_verified(exporter):
     lines = exporter("verify", status=1).stdout.splitlines()
     assert "64 MiB of free memory" in lines[2]
+    assert sum("no PMU" in line for line in lines) == 1
     n_skipped = sum(line.startswith("  skipped") for line in lines)
     assert lines[-1] == f"0 passed, 0 failed, {n_skipped} skipped. Nothing was verified."
 
