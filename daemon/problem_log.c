@@ -1,5 +1,7 @@
 #include "problem_log.h"
 
+#include <stdio.h>
+
 #include "log.h"
 
 /* A problem that returns sooner than this after it was logged waits until then. */
@@ -36,7 +38,8 @@ void problem_log_update(ProblemLog *log, const Problem *problems, size_t n_probl
         for (size_t j = 0; j < n_problems && !holds; j++)
             holds = problems[j].id == entry->id;
         if (entry->is_logged && !holds && entry->status != STATUS_OK)
-            log_info("a cause of the status '%s' has passed", status_name(entry->status));
+            log_info("a cause of the status '%s' has passed: %s", status_name(entry->status),
+                     entry->cause);
         entry->is_logged &= holds;
     }
 
@@ -46,6 +49,8 @@ void problem_log_update(ProblemLog *log, const Problem *problems, size_t n_probl
             (entry->logged_ns > 0 && now_ns - entry->logged_ns < QUIET_NS))
             continue;
         problem_log_one(&problems[i]);
-        *entry = (struct ProblemLogEntry){entry->id, now_ns, true, problems[i].status};
+        *entry = (struct ProblemLogEntry){entry->id, now_ns, true, problems[i].status, ""};
+        snprintf(entry->cause, sizeof(entry->cause), "%.*s", (int)sizeof(entry->cause) - 1,
+                 problems[i].cause);
     }
 }

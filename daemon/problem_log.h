@@ -13,6 +13,7 @@ typedef struct ProblemLog {
         uint64_t logged_ns;
         bool is_logged; /* The log's last word is that it holds. */
         Status status;
+        char cause[200]; /* Its start, as it was logged. */
     } entries[PROBLEM_LOG_SIZE];
 } ProblemLog;
 

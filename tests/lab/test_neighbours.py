@@ -160,7 +160,7 @@ class TestPinnedByAnother:
             assert_near(interval.count("builtin.reads", cpu=cpu), reads, 2, cpu)
             shares = interval.last.by("metric", "pmu_derived_coverage_ratio", cpu=cpu)
             assert sum(shares[metric] for metric in LOCALITY) == pytest.approx(1, abs=0.03)
-        assert "a cause of the status 'starved' has passed" in run.text(f"{case}.log")
+        assert "a cause of the status 'starved' has passed: the group" in run.text(f"{case}.log")
 
 
 @pytest.mark.xdist_group("pinned")
