@@ -8,3 +8,4 @@ meson.add_install_script(
   files('config.json'),
   sysconf_dir / 'pmu_exporter/config.json',
 )
+install_emptydir(sysconf_dir / 'pmu_exporter/config.json.d')

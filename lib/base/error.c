@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -31,4 +32,13 @@ void error_format_prefix(Error *error, Origin origin, const char *format, ...) {
     format_at(&prefix, origin, format, arguments);
     va_end(arguments);
     error_format(error, NO_ORIGIN, "%s%s", prefix.message, error->message);
+}
+
+OriginText origin_seen_from(Origin other, Origin here) {
+    OriginText place = {"the default list"};
+    bool is_elsewhere = other.file && (!here.file || strcmp(other.file, here.file) != 0);
+    if (other.line > 0)
+        snprintf(place.text, sizeof(place.text), "line %u%s%.280s", other.line,
+                 is_elsewhere ? " of " : "", is_elsewhere ? other.file : "");
+    return place;
 }

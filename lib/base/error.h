@@ -19,6 +19,13 @@ UNUSED static inline bool origin_is_flag(Origin origin) {
     return origin.file && origin.file[0] == '-' && origin.line == 0;
 }
 
+typedef struct OriginText {
+    char text[320];
+} OriginText;
+
+/* Names @other for a message about @here: "line 3", "line 3 of FILE" or "the default list". */
+OriginText origin_seen_from(Origin other, Origin here);
+
 typedef struct Error {
     char message[1024]; /* "file:line: what; remedy". May quote any bytes of the user's input. */
 } Error;

@@ -205,3 +205,9 @@ int json_parse(const char *text, size_t length, const char *path, JsonDialect di
 unsigned json_line(const cJSON *node) {
     return (unsigned)node->valueint;
 }
+
+void json_shift_lines(cJSON *node, unsigned n_lines) {
+    node->valueint += (int)n_lines;
+    for (cJSON *child = node->child; child; child = child->next)
+        json_shift_lines(child, n_lines);
+}

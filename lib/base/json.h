@@ -23,3 +23,5 @@ DEFINE_CLEANUP(cJSON, cJSON_Delete);
 /* Returns the line on which @node starts or, for a member of an object, on which its key does. The
  * line is kept in cJSON's deprecated field valueint, so read numbers from valuedouble. */
 unsigned json_line(const cJSON *node);
+/* Adds @n_lines to the lines of @node and of all below it. */
+void json_shift_lines(cJSON *node, unsigned n_lines);

@@ -10,8 +10,10 @@ CpuSet config_selected_cpus(const Config *config, const Host *host) {
 }
 
 Config *config_free(Config *config) {
-    if (config)
+    if (config) {
+        buffer_done(&config->text);
         arena_done(&config->arena);
+    }
     free(config);
     return NULL;
 }

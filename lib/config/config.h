@@ -2,11 +2,13 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/cpu_set.h"
 #include "base/measure.h"
 #include "host/host.h"
 
-#define CONFIG_MAX_SIZE (1 << 20)
+#define CONFIG_MAX_SIZE (1 << 20) /* With the drop-ins. */
+#define CONFIG_MAX_DROP_INS 256
 #define CONFIG_MAX_EVENTS 4096
 #define CONFIG_MAX_METRICS 1024
 #define CONFIG_MAX_SOURCES 64
@@ -74,8 +76,17 @@ typedef struct CgroupsConfig {
     SeriesChoice metrics, events;
 } CgroupsConfig;
 
+typedef struct DropIn {
+    const char *path;
+    unsigned line_offset; /* Added to its nodes' lines, which makes them differ from all before. */
+} DropIn;
+
 typedef struct Config {
     const char *path; /* NULL for the built-in defaults. */
+    size_t n_drop_ins;
+    DropIn *drop_ins;
+    Buffer text; /* Of all files that were loaded, one after the other. */
+
     WebConfig web;
 
     size_t n_events, n_metrics, n_event_sources;

@@ -70,9 +70,9 @@ static bool share_a_cpu(const char *pattern, const char *other) {
 static int refuse_repeat(const Reader *reader, const char *kind, const char *name, Origin origin,
                          Origin first) {
     return error_set(reader->error, -EINVAL, origin,
-                     "%s '%.200s' is already on line %u, and both would give the same series; "
+                     "%s '%.200s' is already %s %s, and both would give the same series; "
                      "remove or rename one, or give each a different 'cpu_id'",
-                     kind, name, first.line);
+                     kind, name, first.line ? "on" : "in", origin_seen_from(first, origin).text);
 }
 
 static const char *event_label(const ConfigEvent *event) {
@@ -280,4 +280,16 @@ int read_metrics(const Reader *reader, const cJSON *list) {
             return r;
     }
     return check_metrics_differ(reader);
+}
+
+int spell_out_default_list(const Reader *reader, cJSON *root, const char *key) {
+    bool is_events = strcmp(key, "events") == 0;
+    if ((!is_events && strcmp(key, "metrics") != 0) || find_member(root, key))
+        return 0;
+    cJSON *list = is_events ? cJSON_CreateStringArray(default_events, ARRAY_SIZE(default_events))
+                            : cJSON_CreateStringArray(default_metrics, ARRAY_SIZE(default_metrics));
+    if (cJSON_AddItemToObject(root, key, list))
+        return 0;
+    cJSON_Delete(list);
+    return error_out_of_memory(reader->error);
 }

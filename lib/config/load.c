@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "config/cgroups.h"
+#include "config/drop_ins.h"
 #include "config/entries.h"
 #include "config/listen_address.h"
 
@@ -201,8 +202,9 @@ static int read_root(const Reader *reader, const cJSON *root) {
     return r;
 }
 
-int config_parse(const char *text, size_t length, const char *path, const char *credentials_folder,
-                 Config **ret, Error *error) {
+/* It takes the drop-ins of the file @amended, unless that is NULL. */
+static int parse(const char *text, size_t length, const char *path, const char *amended,
+                 const char *credentials_folder, Config **ret, Error *error) {
     if (length > CONFIG_MAX_SIZE)
         return error_set(error, -EINVAL, (Origin){.file = path},
                          "larger than the limit of %d MiB; check that it is the right file",
@@ -220,27 +222,37 @@ int config_parse(const char *text, size_t length, const char *path, const char *
     };
     memset(&config->cpus, 0xff, sizeof(config->cpus));
     config->path = path ? arena_strdup(&config->arena, path) : NULL;
-    if (path && !config->path)
+    if (path)
+        buffer_append(&config->text, text, length);
+    if (path && (!config->path || config->text.failed))
         return error_out_of_memory(error);
 
     CLEANUP(cJSON_Delete) cJSON *root = NULL;
     int r = json_parse(text, length, config->path, JSON_WITH_COMMENTS, &root, error);
+    Reader reader = {credentials_folder, config, error};
+    if (r == 0 && amended && cJSON_IsObject(root))
+        r = drop_ins_merge(&reader, amended, root);
     if (r == 0)
-        r = read_root(&(Reader){credentials_folder, config, error}, root);
+        r = read_root(&reader, root);
     if (r == 0)
         *ret = TAKE(config);
     return r;
+}
+
+int config_parse(const char *text, size_t length, const char *path, const char *credentials_folder,
+                 Config **ret, Error *error) {
+    return parse(text, length, path, NULL, credentials_folder, ret, error);
 }
 
 int config_load(const char *path, const char *credentials_folder, Config **ret, Error *error) {
     /* A default file that is there but cannot be read is an error, not a reason for defaults. */
     struct stat status;
     if (!path && lstat(CONFIG_DEFAULT_PATH, &status) < 0 && errno == ENOENT)
-        return config_parse("{}", strlen("{}"), NULL, credentials_folder, ret, error);
+        return parse("{}", strlen("{}"), NULL, CONFIG_DEFAULT_PATH, credentials_folder, ret, error);
     if (!path)
         path = CONFIG_DEFAULT_PATH;
 
     CLEANUP(buffer_done) Buffer text = {0};
     int r = file_read(path, CONFIG_MAX_SIZE, &text, error);
-    return r < 0 ? r : config_parse(text.data, text.length, path, credentials_folder, ret, error);
+    return r < 0 ? r : parse(text.data, text.length, path, path, credentials_folder, ret, error);
 }

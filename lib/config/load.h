@@ -11,6 +11,6 @@
 int config_parse(const char *text, size_t length, const char *path, const char *credentials_folder,
                  Config **ret, Error *error);
 
-/* Reads and parses the file at @path. If @path is NULL, it reads CONFIG_DEFAULT_PATH, or gives the
- * defaults if that file does not exist. Returns 0 or a negative errno. */
+/* Reads and parses the file at @path and its drop-ins. If @path is NULL, it is CONFIG_DEFAULT_PATH,
+ * which need not exist. Returns 0 or a negative errno. */
 int config_load(const char *path, const char *credentials_folder, Config **ret, Error *error);

@@ -10,7 +10,12 @@
 #define SPACE " \t\r\n"
 
 Origin reader_origin(const Reader *reader, const cJSON *node) {
-    return (Origin){reader->config->path, node ? json_line(node) : 0};
+    const Config *config = reader->config;
+    unsigned line = node ? json_line(node) : 0;
+    for (size_t i = config->n_drop_ins; i-- > 0;)
+        if (line > config->drop_ins[i].line_offset)
+            return (Origin){config->drop_ins[i].path, line - config->drop_ins[i].line_offset};
+    return (Origin){config->path, line};
 }
 
 int reader_fail_with_origin(const Reader *reader, const cJSON *node, int code) {
@@ -66,6 +71,16 @@ static int unknown_key(const Reader *reader, const cJSON *node, const char *cons
                          near_advice(&near, choices.data));
 }
 
+int refuse_if_repeated(const Reader *reader, const cJSON *object, const cJSON *member) {
+    const cJSON *first = find_member(object, member->string);
+    if (first == member)
+        return 0;
+    Origin origin = reader_origin(reader, member);
+    return error_set(reader->error, -EINVAL, origin,
+                     "the key '%.100s' is repeated, first on %s; keep one of them", member->string,
+                     origin_seen_from(reader_origin(reader, first), origin).text);
+}
+
 int read_object(const Reader *reader, const cJSON *node, Field field, const char *const *keys) {
     if (node && !cJSON_IsObject(node))
         return wrong_type(reader, node, field, "an object");
@@ -76,11 +91,9 @@ int read_object(const Reader *reader, const cJSON *node, Field field, const char
             key++;
         if (!*key)
             return unknown_key(reader, child, keys);
-        const cJSON *first = find_member(node, *key);
-        if (first != child)
-            return reader_refuse(reader, child,
-                                 "the key '%s' is repeated, first on line %u; keep one of them",
-                                 *key, reader_origin(reader, first).line);
+        int r = refuse_if_repeated(reader, node, child);
+        if (r < 0)
+            return r;
     }
     return 0;
 }
@@ -140,12 +153,12 @@ int read_path(const Reader *reader, const cJSON *node, Field field, const char *
         return r;
 
     Config *config = reader->config;
-    const char *slash = config->path ? strrchr(config->path, '/') : NULL;
+    const char *file = reader_origin(reader, node).file;
+    const char *slash = file ? strrchr(file, '/') : NULL;
     if (folder)
         *ret = arena_printf(&config->arena, "%s/%s", folder, *ret);
     else if (slash)
-        *ret = arena_printf(&config->arena, "%.*s/%s", (int)(slash - config->path), config->path,
-                            *ret);
+        *ret = arena_printf(&config->arena, "%.*s/%s", (int)(slash - file), file, *ret);
     return *ret ? 0 : error_out_of_memory(reader->error);
 }
 

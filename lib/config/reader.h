@@ -25,6 +25,8 @@ typedef struct Field {
     const char *key, *example;
 } Field;
 
+/* Fails if @object has the key of its @member before that one. */
+int refuse_if_repeated(const Reader *reader, const cJSON *object, const cJSON *member);
 /* Checks that @node is an object, and has only the NULL-terminated @keys and none twice. */
 int read_object(const Reader *reader, const cJSON *node, Field field, const char *const *keys);
 /* Checks that @node is a list, and counts its entries. */
@@ -38,7 +40,7 @@ int read_text(const Reader *reader, const cJSON *node, Field field, size_t max_l
 /* Without the white space around it, which would make a pattern miss or end up in a label. */
 int read_trimmed(const Reader *reader, const cJSON *node, Field field, size_t max_length,
                  const char **ret);
-/* A relative path is taken from @folder or, if that is NULL, from the config's. */
+/* A relative path is taken from @folder or, if that is NULL, from that of its own file. */
 int read_path(const Reader *reader, const cJSON *node, Field field, const char *folder,
               const char **ret);
 

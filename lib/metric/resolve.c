@@ -22,9 +22,10 @@ static int add_metric_entries(Builder *builder) {
         size_t earlier = 0;
         if (name_map_get(names, entry->name, &earlier))
             return error_set(builder->error, -EINVAL, entry->origin,
-                             "the metric '%s' of line %u applies to this CPU too, and both would "
+                             "the metric '%s' of %s applies to this CPU too, and both would "
                              "be one series; remove one, or narrow its \"cpu_id\"",
-                             entry->name, config->metrics[earlier].origin.line);
+                             entry->name,
+                             origin_seen_from(config->metrics[earlier].origin, entry->origin).text);
         if (name_map_put(names, entry->name, i) < 0)
             return error_out_of_memory(builder->error);
         builder->priority = entry->priority;

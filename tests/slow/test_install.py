@@ -52,6 +52,7 @@ def test_a_clone_installs_under_another_prefix_and_keeps_an_edited_config(tmp_pa
     source, prefix = clone(tmp_path), tmp_path / "prefix"
     install(source, f"--prefix={prefix}")
     config = prefix / "etc/pmu_exporter/config.json"
+    assert config.with_name("config.json.d").is_dir()
     assert config.read_bytes() == (source / "conf/config.json").read_bytes()
 
     edited = '{"events": ["alignment-faults"]}'
