@@ -18,7 +18,7 @@ typedef struct MetricRows {
 
 static int add_configured(const Listing *listing, const ConfigMetric *entry, MetricRows *all,
                           Error *error) {
-    int applies = entry->cpu_id ? cpu_id_matches(&listing->cpu_id, entry->cpu_id, error) : 1;
+    int applies = entry->cpu_id ? catalog_cpu_matches(listing->catalog, entry->cpu_id, error) : 1;
     if (applies <= 0 || !entry->expr)
         return MIN(applies, 0);
     const char *name = arena_printf(&listing->config->arena, CUSTOM_PREFIX "%s", entry->name);

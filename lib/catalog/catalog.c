@@ -1,6 +1,7 @@
 #include "catalog/catalog.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "catalog/sources/vendor.h"
@@ -32,6 +33,26 @@ Catalog *catalog_free(Catalog *catalog) {
     buffer_done(&catalog->warnings);
     free(catalog);
     return NULL;
+}
+
+bool catalog_listed_cpu(size_t index, ListedCpu *ret) {
+    return table_listed_cpu(builtin_tables, index, ret);
+}
+
+bool catalog_find_listed_cpu(NearMatches *near, ListedCpu *ret) {
+    for (size_t i = 0; catalog_listed_cpu(i, ret); i++) {
+        if (strcasecmp(ret->name, near->wanted) == 0)
+            return true;
+        near_offer(near, ret->name);
+    }
+    return false;
+}
+
+int catalog_cpu_matches(const Catalog *catalog, const char *pattern, Error *error) {
+    CpuId name;
+    snprintf(name.text, sizeof(name.text), "%s", catalog->table.microarchitecture);
+    return cpu_id_matches(&catalog->cpu_id, pattern, error)
+               ?: cpu_id_matches(&name, pattern, error);
 }
 
 /* A source has shown that an unlisted CPU is hybrid. One name may have an encoding on each core. */

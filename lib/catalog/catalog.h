@@ -21,6 +21,19 @@ int catalog_load(const CpuId *cpu_id, const char *root, const char *const *paths
 Catalog *catalog_free(Catalog *catalog);
 DEFINE_CLEANUP(Catalog, catalog_free);
 
+typedef struct ListedCpu {
+    char name[64]; /* Its microarchitecture. */
+    CpuId example;
+} ListedCpu;
+
+/* Sets *ret to the CPU of the built-in table number @index. Returns false past the last. */
+bool catalog_listed_cpu(size_t index, ListedCpu *ret);
+/* Returns whether a table is called near->wanted, in any letter case, and then sets *ret. If none
+ * is, all have been offered to @near. */
+bool catalog_find_listed_cpu(NearMatches *near, ListedCpu *ret);
+/* Does what cpu_id_matches() does, but @pattern may also match the microarchitecture. */
+int catalog_cpu_matches(const Catalog *catalog, const char *pattern, Error *error);
+
 /* Whatever the functions below return lives as long as @catalog. */
 
 /* Returns the warnings about the sources, each on a line that ends in a newline, or "". */

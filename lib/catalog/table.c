@@ -189,3 +189,17 @@ int table_load(Table *table, const TableFile *files, const CpuId *cpu_id, Error 
     r = read_file(&loader, file, 0, error);
     return r < 0 ? r : table_finish_metrics(&loader.draft, file->path, error);
 }
+
+bool table_listed_cpu(const TableFile *files, size_t index, ListedCpu *ret) {
+    for (const TableFile *file = files; file->path; file++) {
+        /* The statement is: cpu PATTERN EXAMPLE */
+        const char *line =
+            text_starts_with(file->text, "cpu ") ? file->text : strstr(file->text, "\ncpu ");
+        if (line && sscanf(line, " cpu %*s %63s", ret->example.text) == 1 && index-- == 0) {
+            snprintf(ret->name, sizeof(ret->name), "%.*s", (int)strcspn(file->path, "."),
+                     file->path);
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,6 +1,7 @@
 /* Reads the files of events/ into cores. docs/adding-a-cpu.md describes their statements. */
 #pragma once
 
+#include "catalog/catalog.h"
 #include "catalog/core.h"
 #include "host/cpu_id.h"
 
@@ -25,6 +26,8 @@ typedef struct Table {
  * -EINVAL with the place of the fault. The caller calls table_done() in any case. */
 int table_load(Table *table, const TableFile *files, const CpuId *cpu_id, Error *error);
 void table_done(Table *table);
+/* Has the contract of catalog_listed_cpu(). */
+bool table_listed_cpu(const TableFile *files, size_t index, ListedCpu *ret);
 
 UNUSED static inline void table_donep(Table *table) {
     table_done(table);

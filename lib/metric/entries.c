@@ -19,10 +19,29 @@ static void warn_if_only_start_matches(Builder *builder, const char *pattern, Or
     builder_warn(builder, warning.message);
 }
 
+/* It may be a slip, or the name of a CPU that only a later version knows. */
+static void warn_if_name_is_unknown(Builder *builder, const char *pattern, Origin origin) {
+    NearMatches near = {.wanted = pattern};
+    ListedCpu listed;
+    CpuId id;
+    Error warning;
+    if (strpbrk(pattern, ".*+?|([{^$") || strcasestr(pattern, "Genuine") ||
+        strcasestr(pattern, "Authentic") || strcasecmp(pattern, "unknown") == 0 ||
+        cpu_id_parse(pattern, &id, &warning) == 0 || catalog_find_listed_cpu(&near, &listed))
+        return;
+    error_format(
+        &warning, origin,
+        "the entry is skipped: its \"cpu_id\" '%s' is no CPU's ID or microarchitecture; %s",
+        pattern, near_advice(&near, "pmu_cpu_info shows both"));
+    builder_warn(builder, warning.message);
+}
+
 int entry_applies(Builder *builder, const char *pattern, Origin origin) {
-    int r = pattern ? cpu_id_matches(&builder->target->cpu_id, pattern, builder->error) : 1;
-    if (r == 0)
+    int r = pattern ? catalog_cpu_matches(builder->target->catalog, pattern, builder->error) : 1;
+    if (r == 0) {
         warn_if_only_start_matches(builder, pattern, origin);
+        warn_if_name_is_unknown(builder, pattern, origin);
+    }
     return r == -EINVAL ? error_prefix(builder->error, r, origin, "cpu_id: ") : r;
 }
 
@@ -71,10 +90,11 @@ static int add_entry(Builder *builder, size_t index) {
     const char *label = entry->name ?: entry->spec;
     size_t earlier = 0;
     if (name_map_get(&builder->entries, label, &earlier))
-        return error_set(builder->error, -EINVAL, entry->origin,
-                         "the event '%s' of line %u applies to this CPU too, and both would be one "
-                         "series; rename one, or narrow its \"cpu_id\"",
-                         label, builder->config->events[earlier].origin.line);
+        return error_set(
+            builder->error, -EINVAL, entry->origin,
+            "the event '%s' of %s applies to this CPU too, and both would be one "
+            "series; rename one, or narrow its \"cpu_id\"",
+            label, origin_seen_from(builder->config->events[earlier].origin, entry->origin).text);
     if (name_map_put(&builder->entries, label, index) < 0)
         return error_out_of_memory(builder->error);
 
