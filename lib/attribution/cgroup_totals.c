@@ -224,13 +224,20 @@ static int add_domains(CgroupTotals *cgroups) {
     return cgroup_rows_init(&cgroups->rows, plan, cgroups->totals, max_subjects, &cgroups->arena);
 }
 
+int cgroup_totals_charge(Context *context, const HostPlan *plan, ArenaQuota *quota) {
+    CLEANUP(cgroup_totals_free) CgroupTotals *cgroups = NULL;
+    CgroupSupport no_method = {.unavailable.status = STATUS_UNSUPPORTED};
+    return cgroup_totals_new(context, plan, &no_method, quota, &cgroups);
+}
+
 int cgroup_totals_new(Context *context, const HostPlan *plan, const CgroupSupport *support,
-                      CgroupTotals **ret) {
+                      ArenaQuota *quota, CgroupTotals **ret) {
     CLEANUP(cgroup_totals_free) CgroupTotals *cgroups = calloc(1, sizeof(*cgroups));
     if (!cgroups)
         return -ENOMEM;
     cgroups->context = context;
     cgroups->plan = plan;
+    cgroups->arena.quota = quota;
     cgroups->support = support;
     cgroups->carried_coverage = NAN;
     cgroups->registry = (Registry){.hierarchy = support->hierarchy,
@@ -242,6 +249,7 @@ int cgroup_totals_new(Context *context, const HostPlan *plan, const CgroupSuppor
     if (!cgroups->observers || !cgroups->totals || start_method(cgroups) < 0 ||
         add_domains(cgroups) < 0)
         return -ENOMEM;
+    cgroups->arena.quota = NULL;
     *ret = TAKE(cgroups);
     return 0;
 }

@@ -28,7 +28,9 @@ typedef struct CgroupTotals CgroupTotals;
 
 /* Borrows its arguments. Free the samplers before the totals. Returns 0 or -ENOMEM. */
 int cgroup_totals_new(Context *context, const HostPlan *plan, const CgroupSupport *support,
-                      CgroupTotals **ret);
+                      ArenaQuota *quota, CgroupTotals **ret);
+/* Asks @quota for the totals as that would, but loads and keeps nothing. */
+int cgroup_totals_charge(Context *context, const HostPlan *plan, ArenaQuota *quota);
 CgroupTotals *cgroup_totals_free(CgroupTotals *cgroups);
 DEFINE_CLEANUP(CgroupTotals, cgroup_totals_free);
 

@@ -27,6 +27,8 @@ void arena_done(Arena *arena) {
 }
 
 static void *allocate(Arena *arena, size_t size, size_t alignment) {
+    if (arena->quota && (arena->quota->asked += size) > arena->quota->limit)
+        return NULL;
     struct ArenaBlock *current = arena->blocks;
     if (current) {
         size_t start = roundup(current->used, alignment);

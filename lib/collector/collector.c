@@ -121,6 +121,7 @@ int collector_new(const Config *config, const CollectorOptions *options, Collect
         .max_descriptors = options->max_descriptors,
         .run_ns = options->run_ns,
         .end_ns = options->is_open_ended ? UINT64_MAX : 0,
+        .only_plans = !options->kernel,
         .has_threads = options->has_threads,
         .random = {options->seed},
     };
@@ -219,6 +220,10 @@ void collector_set_paused(Collector *collector, bool paused) {
 
 const HostPlan *collector_plan(const Collector *collector) {
     return collector->setup->plan;
+}
+
+size_t collector_totals_bytes(const Collector *collector) {
+    return collector->setup->quota.asked;
 }
 
 const Problem *collector_problems(Collector *collector, size_t *ret_n_problems) {

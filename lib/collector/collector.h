@@ -9,7 +9,7 @@
 typedef struct Collector Collector;
 
 typedef struct CollectorOptions {
-    Kernel *kernel;           /* Borrowed. */
+    Kernel *kernel;           /* Borrowed. Without one it only plans, and cannot be stepped. */
     const char *root;         /* Stands before /sys and /proc: "" outside tests. Borrowed. */
     uint64_t seed;            /* For the rotation's order and lengths. */
     size_t max_descriptors;   /* It holds no more than this; 0 for no limit. */
@@ -20,7 +20,7 @@ typedef struct CollectorOptions {
     bool is_open_ended; /* @run_ns is only a guess: the run lasts until collector_finish(). */
     bool has_threads; /* Slow files are read by a thread. A simulated clock cannot wait for one. */
     bool is_trial;    /* Rounds that would be long are made short. The plan stays as it is. */
-    /* If set, it plans for that CPU, looks at no host, and cannot be stepped. Borrowed. */
+    /* If set, it plans for that CPU, looks at no host, and takes no kernel. Borrowed. */
     const CpuId *cpu_id;
 } CollectorOptions;
 
@@ -58,6 +58,8 @@ const Snapshot *collector_snapshot_with_nodes(Collector *collector);
 
 /* Its used domains are those of the snapshot. Valid as long as a snapshot is. */
 const HostPlan *collector_plan(const Collector *collector);
+/* What its totals and windows take once all are in use. */
+size_t collector_totals_bytes(const Collector *collector);
 
 /* The snapshot's problems, without the cost of its values. */
 const Problem *collector_problems(Collector *collector, size_t *ret_n_problems);

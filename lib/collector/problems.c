@@ -288,7 +288,7 @@ void problems_collect(Problems *problems, const Setup *setup, size_t spare_descr
                  replan_error->message);
         DESCRIBE(problem->remedy, "it is tried again, and at once on a reload");
     }
-    if (setup->context->host)
+    if (!setup->context->only_plans)
         add_host_problems(problems, setup, spare_descriptors);
     for (size_t i = 0; i < setup->n_domains; i++)
         if (setup->plan->domains[i].is_used)

@@ -25,11 +25,12 @@ static int make_plan(Setup *setup, const Settings *settings, const Resolution *r
                      Error *error) {
     const Host *host = setup->context->host;
     CgroupSupport *support = &setup->cgroup_support;
-    if (host && settings->cgroups.enabled &&
+    bool probes = !setup->context->only_plans;
+    if (probes && settings->cgroups.enabled &&
         cgroup_support_probe(setup->context, &settings->selected, support) < 0)
         return error_out_of_memory(error);
     Prober prober = {probe_domain, setup, cgroup_support_is_lacking(support)};
-    int r = host_plan_new(settings, resolution, host, host ? &prober : NULL, &setup->plan, error);
+    int r = host_plan_new(settings, resolution, host, probes ? &prober : NULL, &setup->plan, error);
     if (r < 0)
         return r;
     for (size_t i = 0; i < setup->n_domains; i++)
@@ -84,7 +85,7 @@ static int start_domain(Setup *setup, size_t index, bool is_trial) {
     if (host_totals_init(&setup->totals[index], planned, shape, &setup->arena) < 0 ||
         derived_init(&setup->derived[index], setup->plan, setup->totals, index, &setup->arena) < 0)
         return -ENOMEM;
-    if (!planned->is_used || !setup->context->host)
+    if (!planned->is_used || setup->context->only_plans)
         return 0;
     return sampler_new(setup->context, &setup->totals[index], &options,
                        &setup->domains[index].sampler);
@@ -116,15 +117,22 @@ int setup_new(Context *context, const Settings *settings, const Resolution *reso
     if (r < 0)
         return r;
 
-    if (context->host && settings->cgroups.enabled)
-        r = cgroup_totals_new(context, setup->plan, &setup->cgroup_support, &setup->cgroups);
+    setup->quota.limit = MAX_TOTALS_BYTES;
+    setup->quota.asked = settings->cgroups.enabled ? workloads_bytes(setup->plan) : 0;
+    setup->arena.quota = &setup->quota;
+    if (settings->cgroups.enabled && context->only_plans)
+        r = cgroup_totals_charge(context, setup->plan, &setup->quota);
+    else if (settings->cgroups.enabled)
+        r = cgroup_totals_new(context, setup->plan, &setup->cgroup_support, &setup->quota,
+                              &setup->cgroups);
     if (setup->cgroups)
         r = workloads_new(context, setup->plan, cgroup_totals_registry(setup->cgroups),
                           &setup->workloads);
     for (size_t i = 0; r >= 0 && i < setup->n_domains; i++)
         r = start_domain(setup, i, is_trial);
     if (r < 0)
-        return error_out_of_memory(error);
+        return cost_check_memory(setup->plan, &setup->quota, error) ?: error_out_of_memory(error);
+    setup->arena.quota = NULL;
     *ret = TAKE(setup);
     return 0;
 }

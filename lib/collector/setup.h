@@ -23,12 +23,13 @@ typedef struct Setup {
     CgroupSupport cgroup_support;
     CgroupTotals *cgroups; /* NULL while that feature is off, */
     Workloads *workloads;  /* and so is this. */
+    ArenaQuota quota; /* The totals are allocated under it, and none is written until all fit. */
     Arena arena;
 } Setup;
 
-/* Probes the context's host and plans for it, or without a host only plans. Opens nothing else yet.
- * In a trial, rounds that would be long are made short. Borrows its arguments. Returns 0, -ENOMEM,
- * or -E2BIG if the config asks for too much. */
+/* Probes the context's host and plans for it, or only plans if the context says so. Opens nothing
+ * else yet. In a trial, rounds that would be long are made short. Borrows its arguments. Returns 0,
+ * -ENOMEM, or -E2BIG if the config asks for too much. */
 int setup_new(Context *context, const Settings *settings, const Resolution *resolution,
               bool is_trial, Setup **ret, Error *error);
 Setup *setup_free(Setup *setup);

@@ -62,6 +62,10 @@ int workloads_new(Context *context, const HostPlan *plan, Registry *registry, Wo
     return 0;
 }
 
+size_t workloads_bytes(const HostPlan *plan) {
+    return plan->settings->cgroups.max * sizeof(WorkloadSnapshot);
+}
+
 Workloads *workloads_free(Workloads *workloads) {
     if (workloads) {
         inventory_free(workloads->inventory);

@@ -11,6 +11,8 @@ typedef struct Workloads Workloads;
 int workloads_new(Context *context, const HostPlan *plan, Registry *registry, Workloads **ret);
 Workloads *workloads_free(Workloads *workloads);
 DEFINE_CLEANUP(Workloads, workloads_free);
+/* What workloads_new() takes for the rows of its snapshot. */
+size_t workloads_bytes(const HostPlan *plan);
 
 /* Scans all cgroups, and takes over from @old, which may be NULL. Returns 0 or -ENOMEM. */
 int workloads_start(Workloads *workloads, const Workloads *old);

@@ -129,3 +129,14 @@ int cost_check_limits(const HostPlan *plan, Error *error) {
                      "coarser aggregate, fewer events or a lower cgroups.max",
                      n_series, MAX_SERIES);
 }
+
+int cost_check_memory(const HostPlan *plan, const ArenaQuota *quota, Error *error) {
+    if (quota->asked <= quota->limit)
+        return 0;
+    return error_set(
+        error, -E2BIG, (Origin){.file = plan->settings->config_path},
+        "the totals and windows would take %zu MiB of memory or more, and the limit is "
+        "%zu MiB; choose a shorter window, a coarser aggregate, fewer metrics or a "
+        "lower cgroups.max",
+        howmany(quota->asked, (size_t)1 << 20), quota->limit >> 20);
+}

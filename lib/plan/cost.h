@@ -5,6 +5,8 @@
 #include "plan/host_plan.h"
 
 #define MAX_SERIES 1000000 /* Of events and metrics, per host. */
+#define MAX_TOTALS_BYTES                                                                           \
+    ((size_t)128 << 20) /* Of the host's and the cgroups' totals and windows. */
 
 typedef struct Cost {
     uint64_t slice_ns, round_ns;
@@ -31,3 +33,5 @@ double cost_share_of_metric(const HostPlan *plan, const Metric *metric);
 
 /* Returns -E2BIG, with the config's path and the remedy, if @plan is over a limit. */
 int cost_check_limits(const HostPlan *plan, Error *error);
+/* Does the same for the memory that the totals of @plan have asked of @quota. */
+int cost_check_memory(const HostPlan *plan, const ArenaQuota *quota, Error *error);

@@ -20,6 +20,7 @@ typedef struct Context {
     SamplingStats stats;
     uint64_t generation; /* Of the snapshot. */
     bool problems_changed;
+    bool only_plans; /* It has no kernel, and perhaps no host. */
 } Context;
 
 UNUSED static inline uint64_t context_now_ns(const Context *context) {
