@@ -31,6 +31,11 @@ _pmu_exporter_metrics() {
         sed -nE 's/^\t{3}"name":\s*"([[:alnum:]_]+)".*/\1/p'
 }
 
+# The error for an unknown CPU lists them.
+_pmu_exporter_cpus() {
+    "${words[0]/#\~\//$HOME/}" check --cpu='?' 2>&1 | sed -n 's/.*the names are: //p' | tr ' ' '\n'
+}
+
 # Completes the value of the flag before the cursor. Fails if there is no such flag.
 _pmu_exporter_value() {
     local choices=()
@@ -46,7 +51,8 @@ _pmu_exporter_value() {
     --aggregate) choices=(host socket numa_node core cpu) ;;
     -e | --event) _pmu_exporter_offer < <(_pmu_exporter_events) ;;
     -M | --metric) _pmu_exporter_offer < <(_pmu_exporter_metrics) ;;
-    --cpu | --duration | --web.listen-address) ;;
+    --cpu) [[ -z $cur ]] || _pmu_exporter_offer < <(_pmu_exporter_cpus) ;;
+    --duration | --web.listen-address) ;;
     *) return 1 ;;
     esac
     ((${#choices[@]} == 0)) || _pmu_exporter_offer < <(printf '%s\n' "${choices[@]}")
@@ -67,7 +73,7 @@ _pmu_exporter() {
             _command_offset $((i + 1))
             return
             ;;
-        --*=* | --strict) ;;
+        --*=* | --strict | --dry-run) ;;
         --* | -e | -M) ((i++)) ;;
         *) command=${command:-${words[i]}} ;;
         esac
@@ -78,7 +84,7 @@ _pmu_exporter() {
     case ${command:-serve} in
     serve) choices+=(--web.listen-address) ;;
     once) choices+=(--duration --output --event --metric --aggregate --strict --format) ;;
-    check) choices+=(--cpu --format) ;;
+    check) choices+=(--cpu --strict --dry-run --format) ;;
     events) choices+=(--cpu --source --format) ;;
     metrics) choices+=(--cpu --format) ;;
     verify) choices+=(--format) ;;

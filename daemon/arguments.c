@@ -7,6 +7,7 @@
 #include "base/duration.h"
 #include "base/near.h"
 #include "base/text.h"
+#include "catalog/catalog.h"
 #include "config/listen_address.h"
 #include "config/load.h"
 #include "log.h"
@@ -17,16 +18,18 @@ static const struct {
     const char *name, *value, *help; /* A flag that takes no value has NULL for it. */
 } flags[] = {
     [FLAG_CONFIG_FILE] = {"--config.file", "FILE", "default: " CONFIG_DEFAULT_PATH " if it exists"},
-    [FLAG_LISTEN_ADDRESS] = {"--web.listen-address", "ADDR", "default: 127.0.0.1:10422"},
+    [FLAG_LISTEN_ADDRESS] = {"--web.listen-address", "ADDR",
+                             "default: 127.0.0.1:10422; repeatable"},
     [FLAG_LOG_LEVEL] = {"--log.level", "LEVEL", "debug, info (default), warn or error"},
     [FLAG_DURATION] = {"--duration", "TIME", "how long to count; default: 5s"},
     [FLAG_OUTPUT] = {"--output", "FILE", "replace FILE, as for node_exporter's textfile folder"},
-    [FLAG_CPU] = {"--cpu", "ID", "another CPU, such as GenuineIntel-6-55-4"},
+    [FLAG_CPU] = {"--cpu", "ID", "as in zen4 or GenuineIntel-6-8F; check: several"},
     [FLAG_SOURCE] = {"--source", "PATH", "a vendor's event file or folder; repeatable"},
     [FLAG_EVENT] = {"--event", "EVENT", "or -e: count this event; repeatable"},
     [FLAG_METRIC] = {"--metric", "METRIC", "or -M: a metric, or NAME=FORMULA; repeatable"},
     [FLAG_AGGREGATE] = {"--aggregate", "SCOPE", "host, socket, numa_node, core or cpu"},
     [FLAG_STRICT] = {"--strict", NULL, "exit 1 unless all that is asked for works"},
+    [FLAG_DRY_RUN] = {"--dry-run", NULL, "validate for this host, but open nothing"},
     [FLAG_FORMAT] = {"--format", "FORMAT", "table or json; events: tsv; once: prometheus"},
 };
 
@@ -44,6 +47,8 @@ void arguments_describe(const Command *commands, Buffer *out) {
     buffer_append_text(out, "Usage: pmu_exporter [COMMAND] [FLAG]...\n\n"
                             "Exports hardware counters and memory locality to Prometheus.\n");
     for (const Command *command = commands; command->name; command++) {
+        if (!command->help)
+            continue;
         buffer_printf(out, "\n  %-8s %s\n", command->name, command->help);
         describe_flags(out, command->flags);
         if (command->takes_program)
@@ -70,13 +75,57 @@ static int parse_format(const char *value, OutputFormat *ret, Error *error) {
                      "'%s' is no format; use table, tsv, json or prometheus", value);
 }
 
+static int add_cpu_id(Arguments *arguments, const CpuId *id, Error *error) {
+    if (!ARRAY_RESERVE(arguments->cpu_ids, arguments->cpu_ids_capacity, arguments->n_cpu_ids + 1))
+        return error_out_of_memory(error);
+    arguments->cpu_ids[arguments->n_cpu_ids++] = *id;
+    return 0;
+}
+
+static int add_cpu(Arguments *arguments, const char *name, Error *error) {
+    ListedCpu cpu;
+    NearMatches near = {.wanted = name};
+    if (strcasecmp(name, "all") == 0) {
+        int r = 0;
+        for (size_t i = 0; r == 0 && catalog_listed_cpu(i, &cpu); i++)
+            r = add_cpu_id(arguments, &cpu.example, error);
+        return r;
+    }
+    if (catalog_find_listed_cpu(&near, &cpu) || cpu_id_parse(name, &cpu.example, error) == 0)
+        return add_cpu_id(arguments, &cpu.example, error);
+    CLEANUP(buffer_done) Buffer names = {0};
+    for (size_t i = 0; catalog_listed_cpu(i, &cpu); i++)
+        buffer_printf(&names, "%s %s", i == 0 ? "the names are:" : "", cpu.name);
+    if (names.failed)
+        return error_out_of_memory(error);
+    Error of_id = *error;
+    return error_set(error, -EINVAL, NO_ORIGIN, "%.300s, or a microarchitecture; %s", of_id.message,
+                     near_advice(&near, names.data));
+}
+
+static int add_cpus(Arguments *arguments, const char *list, Error *error) {
+    CLEANUP(free) char *copy = strdup(list);
+    int r = copy ? 0 : error_out_of_memory(error);
+    for (char *rest = copy; r == 0 && rest;)
+        r = add_cpu(arguments, text_trim(strsep(&rest, ",")), error);
+    return r;
+}
+
+/* For a flag that names a file, of which the first would else be dropped without a word. */
+static int refuse_repeat(Flag flag, const Arguments *arguments, const char *remedy, Error *error) {
+    if (!(arguments->given & FLAG_BIT(flag)))
+        return 0;
+    return error_set(error, -EINVAL, NO_ORIGIN, "it is given twice; %s", remedy);
+}
+
 static int apply_flag(Flag flag, const char *value, Arguments *arguments, Error *error) {
     switch (flag) {
     case FLAG_CONFIG_FILE:
         arguments->config_file = value;
-        return 0;
+        return refuse_repeat(flag, arguments, "keep one, and put the other file into FILE.d/",
+                             error);
     case FLAG_LISTEN_ADDRESS:
-        arguments->listen_address = value;
+        arguments->listen_addresses[arguments->n_listen_addresses++] = value;
         return listen_address_parse(value, &(ListenAddress){0}, error);
     case FLAG_LOG_LEVEL:
         if (!log_set_level(value))
@@ -92,10 +141,9 @@ static int apply_flag(Flag flag, const char *value, Arguments *arguments, Error 
         return 0;
     case FLAG_OUTPUT:
         arguments->output = strcmp(value, "-") == 0 ? NULL : value;
-        return 0;
+        return refuse_repeat(flag, arguments, "keep one", error);
     case FLAG_CPU:
-        arguments->has_cpu_id = true;
-        return cpu_id_parse(value, &arguments->cpu_id, error);
+        return add_cpus(arguments, value, error);
     case FLAG_SOURCE:
         arguments->sources[arguments->n_sources++] = value;
         return 0;
@@ -111,20 +159,44 @@ static int apply_flag(Flag flag, const char *value, Arguments *arguments, Error 
     case FLAG_STRICT:
         arguments->strict = true;
         return 0;
+    case FLAG_DRY_RUN:
+        arguments->dry_run = true;
+        return 0;
     case FLAG_FORMAT:
         return parse_format(value, &arguments->format, error);
     }
     return -EINVAL;
 }
 
-static int refuse_flag(const char *word, Error *error) {
+/* Other exporters have these. The flag that is spelled most alike does something else. */
+static const char *advice_for_foreign_flag(const char *name) {
+    static const struct {
+        const char *start, *advice;
+    } foreign[] = {
+        {"--web.config", "remove it, and set \"tls\" and \"bearer_token_file\" in the config"},
+        {"--log.format", "remove it: the log is plain text, with priorities for the journal"},
+        {"--web.telemetry-path", "remove it: the metrics are always at /metrics"},
+        {"--web.systemd-socket", "remove it: sockets from systemd are always used"},
+        {"--collector.", "remove it, and list \"metrics\" and \"events\" in the config"},
+        {"--config.check", "run the command check instead"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(foreign); i++)
+        if (text_starts_with(name, foreign[i].start))
+            return foreign[i].advice;
+    return NULL;
+}
+
+/* @command is NULL if none has been named so far. */
+static int refuse_flag(const char *word, const Command *command, Error *error) {
     char name[64];
     snprintf(name, sizeof(name), "%.*s", (int)strcspn(word, "="), word);
     NearMatches near = {.wanted = name};
     for (unsigned flag = 0; flag < ARRAY_SIZE(flags); flag++)
-        near_offer(&near, flags[flag].name);
+        if (!command || ((command->flags | COMMON_FLAGS) & FLAG_BIT(flag)))
+            near_offer(&near, flags[flag].name);
     return error_set(error, -EINVAL, NO_ORIGIN, "unknown flag '%s'; %s", name,
-                     near_advice(&near, "see pmu_exporter --help"));
+                     advice_for_foreign_flag(name)
+                         ?: near_advice(&near, "see pmu_exporter --help"));
 }
 
 /* Takes the flag at argv[optind] and its value. Returns the flag or -EINVAL. */
@@ -144,7 +216,7 @@ static int take_flag(int argc, char **argv, Arguments *arguments, Error *error) 
         flag = flag == 'e' ? FLAG_EVENT : FLAG_METRIC;
     /* An abbreviation is refused, because a later flag could make it ambiguous. */
     if (flag < 0 || flag == '?' || (!is_short && strcspn(word, "=") != strlen(flags[flag].name)))
-        return refuse_flag(word, error);
+        return refuse_flag(word, arguments->command, error);
 
     const char *name = flags[flag].name;
     if (!flags[flag].value && value)
@@ -176,6 +248,9 @@ static int check_fit(const Command *command, unsigned given, const Arguments *ar
             return error_set(error, -EINVAL, NO_ORIGIN,
                              "%s does not take %s; see pmu_exporter --help", command->name,
                              flags[flag].name);
+    if (arguments->n_cpu_ids > 1 && !command->takes_several_cpus)
+        return error_set(error, -EINVAL, NO_ORIGIN, "--cpu: %s takes only one CPU; run it for each",
+                         command->name);
     if (arguments->n_patterns > 0 && !command->takes_patterns)
         return error_set(error, -EINVAL, NO_ORIGIN,
                          "%s does not take '%s'; a config goes after --config.file%s",
@@ -195,12 +270,13 @@ static int check_fit(const Command *command, unsigned given, const Arguments *ar
 int arguments_parse(const Command *commands, int argc, char **argv, Arguments *ret, Error *error) {
     *ret = (Arguments){
         .duration_ns = 5 * NS_PER_S,
+        .listen_addresses = calloc((size_t)argc + 1, sizeof(*ret->listen_addresses)),
         .sources = calloc((size_t)argc + 1, sizeof(*ret->sources)),
         .patterns = calloc((size_t)argc + 1, sizeof(*ret->patterns)),
         .events = calloc((size_t)argc + 1, sizeof(*ret->events)),
         .metrics = calloc((size_t)argc + 1, sizeof(*ret->metrics)),
     };
-    if (!ret->sources || !ret->patterns || !ret->events || !ret->metrics)
+    if (!ret->listen_addresses || !ret->sources || !ret->patterns || !ret->events || !ret->metrics)
         return error_out_of_memory(error);
 
     while (optind < argc && !ret->program) {
@@ -228,6 +304,8 @@ int arguments_parse(const Command *commands, int argc, char **argv, Arguments *r
 }
 
 void arguments_done(Arguments *arguments) {
+    free(arguments->listen_addresses);
+    free(arguments->cpu_ids);
     free(arguments->sources);
     free(arguments->patterns);
     free(arguments->events);

@@ -16,6 +16,7 @@ typedef enum Flag {
     FLAG_METRIC,
     FLAG_AGGREGATE,
     FLAG_STRICT,
+    FLAG_DRY_RUN,
     FLAG_FORMAT,
 } Flag;
 
@@ -27,16 +28,18 @@ typedef enum OutputFormat { FORMAT_TABLE, FORMAT_TSV, FORMAT_JSON, FORMAT_PROMET
 typedef struct Arguments {
     bool wants_help, wants_version; /* If one is set, the rest was not parsed. */
     const struct Command *command;
-    const char *config_file, *listen_address, *output;
+    const char *config_file, *output;
+    size_t n_listen_addresses;
+    const char **listen_addresses; /* They end in NULL. */
     uint64_t duration_ns;
-    bool has_cpu_id;
-    CpuId cpu_id;
+    size_t n_cpu_ids, cpu_ids_capacity;
+    CpuId *cpu_ids;
     OutputFormat format;
     size_t n_sources, n_patterns;
     const char **sources, **patterns;
 
     unsigned given; /* The FLAG_BIT()s of the flags on the line. */
-    bool strict;
+    bool strict, dry_run;
     const char *aggregate;
     size_t n_events, n_metrics;
     const char **events, **metrics;
@@ -47,8 +50,8 @@ typedef struct Command {
     const char *name;
     int (*run)(const Arguments *arguments); /* Returns the exit status. */
     unsigned flags; /* The FLAG_BIT()s that it takes, besides --config.file and --log.level. */
-    bool takes_patterns, takes_program, has_tsv, has_prometheus;
-    const char *help;
+    bool takes_patterns, takes_program, takes_several_cpus, has_tsv, has_prometheus;
+    const char *help; /* NULL leaves it out of --help. */
 } Command;
 
 /* Parses @argv and applies --log.level. @commands starts with the default command, and ends with an

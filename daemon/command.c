@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include <gnutls/crypto.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
@@ -20,9 +21,19 @@ int command_fail(int code, const Error *error) {
 
 int command_load_config(const Arguments *arguments, Config **ret, Error *error) {
     int r = config_load(arguments->config_file, getenv("CREDENTIALS_DIRECTORY"), ret, error);
-    if (r >= 0 && arguments->listen_address)
-        (*ret)->web.listen = arguments->listen_address;
+    if (r >= 0 && arguments->n_listen_addresses > 0)
+        (*ret)->web.listen = arguments->listen_addresses[0];
     return r;
+}
+
+int command_hash_config(const Config *config, ConfigHash *ret, Error *error) {
+    unsigned char digest[(sizeof(ret->text) - 1) / 2];
+    size_t size = sizeof(ret->text);
+    if (gnutls_hash_fast(GNUTLS_DIG_SHA256, config->text.data ?: "", config->text.length, digest) <
+            0 ||
+        gnutls_hex_encode(&(gnutls_datum_t){digest, sizeof(digest)}, ret->text, &size) < 0)
+        return error_out_of_memory(error);
+    return 0;
 }
 
 static size_t raise_descriptor_limit(void) {

@@ -12,6 +12,7 @@ int command_check(const Arguments *arguments);
 int command_events(const Arguments *arguments);
 int command_metrics(const Arguments *arguments);
 int command_verify(const Arguments *arguments);
+int command_reload(const Arguments *arguments);
 
 /* Logs @error and returns the exit status for @code: a failure for -ENOMEM and -EIO, and
  * EXIT_USAGE for any other, which is a fault in the user's input. */
@@ -19,6 +20,13 @@ int command_fail(int code, const Error *error);
 
 /* The config that the arguments name, with the flags applied. */
 int command_load_config(const Arguments *arguments, Config **ret, Error *error);
+
+typedef struct ConfigHash {
+    char text[65];
+} ConfigHash;
+
+/* What sha256sum prints for the config's files, one after the other. Returns 0 or -ENOMEM. */
+int command_hash_config(const Config *config, ConfigHash *ret, Error *error);
 
 /* Options for measuring this host. Raises the soft limit on descriptors to the hard one. */
 CollectorOptions command_collector_options(Kernel *kernel);

@@ -13,7 +13,8 @@ static const Command commands[] = {
      .help = "Count, and serve the metrics over HTTP. The default."},
     {"once", command_once, ONCE_FLAGS, .takes_program = true, .has_prometheus = true,
      .help = "Count for a while, print the metrics and exit."},
-    {"check", command_check, REPORT_FLAGS,
+    {"check", command_check, REPORT_FLAGS | FLAG_BIT(FLAG_STRICT) | FLAG_BIT(FLAG_DRY_RUN),
+     .takes_several_cpus = true,
      .help = "Validate the config, show the plan and try it on this host."},
     {"events", command_events, REPORT_FLAGS | FLAG_BIT(FLAG_SOURCE), .takes_patterns = true,
      .has_tsv = true, .help = "List events, or resolve each NAME or GLOB that follows."},
@@ -21,6 +22,7 @@ static const Command commands[] = {
      .help = "List the derived metrics, with their formulas and caveats."},
     {"verify", command_verify, FLAG_BIT(FLAG_FORMAT),
      .help = "Test the built-in metrics on this host, with workloads of known answer."},
+    {"reload", command_reload, 0, .help = NULL}, /* For the unit's ExecReload=. */
     {0},
 };
 

@@ -93,7 +93,10 @@ static int start(Service *service, sd_event *loop, Error *error) {
     HttpContent content = {get_snapshot, is_ready, &service->reloads, service};
     CLEANUP(config_free) Config *config = NULL;
     CLEANUP(http_secrets_free) HttpSecrets *secrets = NULL;
+    ConfigHash hash;
     int r = command_load_config(service->arguments, &config, error);
+    if (r >= 0)
+        r = command_hash_config(config, &hash, error);
     if (r >= 0)
         r = http_secrets_load(&config->web, &secrets, error);
     if (r >= 0)
@@ -101,18 +104,24 @@ static int start(Service *service, sd_event *loop, Error *error) {
     if (r < 0)
         return r;
 
+    memcpy(service->reloads.config_sha256, hash.text, sizeof(hash.text));
     service->listen = strdup(config->web.listen);
     /* An accuracy of 0 would mean a quarter of a second. */
     if (!service->listen ||
         sd_event_add_time(loop, &service->timer, CLOCK_MONOTONIC, 0, 1, on_timer, service) < 0)
         return error_set(error, -EIO, NO_ORIGIN, "cannot start a timer: out of memory or files");
-    if (http_server_new(loop, service->listen, TAKE(secrets), &content, &service->server, error) <
-        0)
+    const Arguments *arguments = service->arguments;
+    const char *const configured[] = {service->listen, NULL};
+    if (http_server_new(loop,
+                        arguments->n_listen_addresses ? arguments->listen_addresses : configured,
+                        TAKE(secrets), &content, &service->server, error) < 0)
         return -EIO; /* A port in use is the host's state, and may pass. */
 
     const Snapshot *snapshot = collector_snapshot(service->collector);
     log_info("version " PMU_EXPORTER_VERSION " on %s (%s), with %s", snapshot->cpu_id,
              snapshot->microarchitecture, config->path ? config->path : "the built-in defaults");
+    for (size_t i = 0; i < config->n_drop_ins; i++)
+        log_info("read the drop-in %s", config->drop_ins[i].path);
     return 0;
 }
 
@@ -130,7 +139,8 @@ int service_new(sd_event *loop, const Arguments *arguments, Service **ret, Error
 
     malloc_trim(0); /* Vendors' files leave megabytes behind. */
     report(service, service->kernel.now_ns(&service->kernel));
-    log_info("listening on %s", http_server_url(service->server));
+    for (size_t i = 0; http_server_url_at(service->server, i); i++)
+        log_info("listening on %s", http_server_url_at(service->server, i));
     *ret = TAKE(service);
     return 0;
 }
@@ -149,7 +159,10 @@ Service *service_free(Service *service) {
 static int apply_config(Service *service, Error *error) {
     CLEANUP(config_free) Config *config = NULL;
     CLEANUP(http_secrets_free) HttpSecrets *secrets = NULL;
+    ConfigHash hash;
     int r = command_load_config(service->arguments, &config, error);
+    if (r >= 0)
+        r = command_hash_config(config, &hash, error);
     if (r >= 0)
         r = http_secrets_load(&config->web, &secrets, error);
     if (r < 0)
@@ -162,6 +175,7 @@ static int apply_config(Service *service, Error *error) {
     if (r < 0)
         return r;
 
+    memcpy(service->reloads.config_sha256, hash.text, sizeof(hash.text));
     http_server_replace_secrets(service->server, TAKE(secrets));
     bool listen_changed = strcmp(config->web.listen, service->listen) != 0;
     service->reloads.restart_note =
@@ -169,7 +183,7 @@ static int apply_config(Service *service, Error *error) {
     return 0;
 }
 
-void service_reload(Service *service) {
+bool service_reload(Service *service) {
     ReloadStats *reloads = &service->reloads;
     sd_notify(false, "RELOADING=1");
     reloads->last_successful = apply_config(service, &service->reload_error) >= 0;
@@ -188,6 +202,7 @@ void service_reload(Service *service) {
     step(service);
     malloc_trim(0);
     sd_notify(false, "READY=1");
+    return reloads->last_successful;
 }
 
 void service_set_paused(Service *service, bool paused) {

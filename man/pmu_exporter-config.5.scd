@@ -8,12 +8,17 @@ pmu_exporter-config - the configuration file of pmu_exporter
 
 /etc/pmu_exporter/config.json
 
+/etc/pmu_exporter/config.json.d/\*.json
+
 # DESCRIPTION
 
 The file is one JSON object in UTF-8. Comments and trailing commas are allowed. Every key is
 optional; an unknown or repeated key is an error. Relative paths start at the file's folder.
 
-*pmu_exporter check* validates it. *systemctl reload pmu_exporter* applies it; a bad file leaves the
+The drop-ins in _file_.d are read after it, in the order of their names. Their lists are appended,
+to the default if *metrics* or *events* is left out. Objects are merged, and other values replaced.
+
+*pmu_exporter check* validates it. *systemctl reload pmu_exporter* applies it, or fails and leaves the
 old one in force. Only a change of *listen*, and switching *tls* on or off, need a restart.
 
 # WHAT TO MEASURE
@@ -56,7 +61,8 @@ old one in force. Only a change of *listen*, and switching *tls* on or off, need
 An object in either list may also have these keys:
 
 *cpu_id*
-	A POSIX extended regular expression for the whole CPU ID, with or without the stepping, such as
+	A microarchitecture such as sapphire-rapids, or a POSIX extended regular expression for the whole
+	of that name or of the CPU ID, with or without the stepping, such as
 	"GenuineIntel-6-(96|9C)"; the model is in hex. Other CPUs skip the entry. Entries may share a
 	name if no CPU matches more than one.
 

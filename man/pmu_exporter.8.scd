@@ -40,8 +40,8 @@ exported as zero.
 
 *check*
 	Validate the config and print the plan: groups, slots, share of time, series and descriptors.
-	Then try it on this host, and give the cause and the remedy for whatever fails. With *--cpu* it
-	only plans, under the same limits as the daemon.
+	Then try it on this host, and give the cause and the remedy for whatever fails. With *--cpu* or
+	*--dry-run* it only plans, under the same limits as the daemon, and lists what it could not verify.
 
 *events* [_name_|_glob_]...
 	List all events, or those that match, with their encodings. Letter case does not matter.
@@ -54,6 +54,10 @@ exported as zero.
 	passes, fails, or is skipped with its reason. It takes less than 30 s, needs 64 MiB of free
 	memory, and keeps off excluded and isolated CPUs. The JSON names the CPU, its microcode and the kernel,
 	and nothing that identifies the host.
+
+*reload*
+	For the unit's *ExecReload=*: send SIGHUP to the daemon in *MAINPID*, which must run as the same
+	user, and wait for its answer. The exit status is 2 if it refuses the config.
 
 # OPTIONS
 
@@ -68,7 +72,7 @@ Write *--flag*=_value_ or *--flag* _value_. Flags beat the config file.
 
 *--web.listen-address* _address_
 	For *serve*: where to listen, such as 127.0.0.1:10422 (the default), [::1]:10422, or
-	:10422 for all addresses.
+	:10422 for all addresses. It may be repeated, up to 8 times.
 
 *--duration* _time_
 	For *once*: how long to count, such as 500ms or 1m. The default is 5s.
@@ -84,7 +88,11 @@ Write *--flag*=_value_ or *--flag* _value_. Flags beat the config file.
 	For *once*: which CPUs add up to one value.
 
 *--strict*
-	For *once*: exit 1 unless every event and metric has the status *ok*.
+	For *once*: exit 1 unless every event and metric has the status *ok*. For *check*: exit 1 also if
+	anything is unsupported or could not be verified.
+
+*--dry-run*
+	For *check*: validate for this host, but open no event. It needs no privilege.
 
 *--output* _file_
 	For *once*: replace _file_ atomically. In the format *prometheus* it gets gauges only, for
@@ -92,7 +100,8 @@ Write *--flag*=_value_ or *--flag* _value_. Flags beat the config file.
 
 *--cpu* _id_
 	For *check*, *events* and *metrics*: answer for another CPU. The ID is spelled as perf spells it:
-	GenuineIntel-6-55-4, AuthenticAMD-25-1, or an Arm MIDR such as 0x410fd0c0.
+	GenuineIntel-6-55-4, AuthenticAMD-25-1, or an Arm MIDR such as 0x410fd0c0. A microarchitecture
+	such as sapphire-rapids will do too. *check* takes several, repeated or with commas, and *all*.
 
 *--source* _path_
 	For *events*: also read this vendor's file or folder. It may be repeated; later sources win.
@@ -168,8 +177,8 @@ Under systemd it also uses socket activation, readiness notification and the wat
 
 # FILES
 
-/etc/pmu_exporter/config.json
-	The config.
+/etc/pmu_exporter/config.json, /etc/pmu_exporter/config.json.d/\*.json
+	The config and its drop-ins.
 
 /usr/share/pmu_exporter/vendor
 	Vendors' event files, read if the folder exists.

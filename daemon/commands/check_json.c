@@ -120,8 +120,8 @@ static void add_domain(JsonWriter *json, cJSON *domains, const CheckReport *repo
         add_entry(json, events, check_event(report, checked, i));
 }
 
-static void add_cgroups(JsonWriter *json, const CheckReport *report) {
-    cJSON *object = add_object(json, json->root, "cgroups");
+static void add_cgroups(JsonWriter *json, cJSON *root, const CheckReport *report) {
+    cJSON *object = add_object(json, root, "cgroups");
     add_count(json, object, "series_per_cgroup", cost_series_per_cgroup(report->plan));
     add_count(json, object, "max_series", cost_series_of_cgroups(report->plan));
     const WorkloadsSnapshot *workloads = report->snapshot->workloads;
@@ -135,9 +135,9 @@ static void add_cgroups(JsonWriter *json, const CheckReport *report) {
     }
 }
 
-static void add_problems(JsonWriter *json, const CheckReport *report) {
-    cJSON *problems = add_array(json, json->root, "problems");
-    cJSON *warnings = add_array(json, json->root, "warnings");
+static void add_problems(JsonWriter *json, cJSON *root, const CheckReport *report) {
+    cJSON *problems = add_array(json, root, "problems");
+    cJSON *warnings = add_array(json, root, "warnings");
     const Problem *problem;
     for (size_t i = 0; (problem = check_problem(report, i)); i++) {
         cJSON *object = add_object(json, problem->status == STATUS_OK ? warnings : problems, NULL);
@@ -148,23 +148,50 @@ static void add_problems(JsonWriter *json, const CheckReport *report) {
     }
 }
 
-void check_append_json(const CheckReport *report, Buffer *out) {
-    const Snapshot *snapshot = report->snapshot;
-    JsonWriter json = {.root = cJSON_CreateObject()};
-    json_add_text(&json, json.root, "cpu_id", snapshot->cpu_id);
-    json_add_text(&json, json.root, "microarchitecture", snapshot->microarchitecture);
-    json_add_text(&json, json.root, "config", report->config->path);
-    add_flag(&json, json.root, "tried", report->tried);
-    add_flag(&json, json.root, "guests_counted", !snapshot->excludes_guests);
-    add_count(&json, json.root, "failures", check_count_failures(report));
+typedef struct Unverified {
+    JsonWriter *json;
+    cJSON *list;
+} Unverified;
 
-    cJSON *domains = add_array(&json, json.root, "plans");
+static void add_if_unverified(CheckEntry entry, void *userdata) {
+    const Unverified *unverified = userdata;
+    if (!entry.is_unverified)
+        return;
+    cJSON *object = add_object(unverified->json, unverified->list, NULL);
+    json_add_text(unverified->json, object, "name", entry.name);
+    json_add_text(unverified->json, object, "cause", entry.unavailable.cause);
+}
+
+static void add_unverified(JsonWriter *json, cJSON *root, const CheckReport *report) {
+    Unverified unverified = {json, add_array(json, root, "unverified")};
+    if (check_has_unlisted_cpu(report))
+        add_if_unverified((CheckEntry){report->snapshot->cpu_id, .is_unverified = true,
+                                       .unavailable.cause = UNLISTED_CPU_CAUSE},
+                          &unverified);
+    check_visit_entries(report, add_if_unverified, &unverified);
+}
+
+void check_add_json(const CheckReport *report, JsonWriter *json, cJSON *root) {
+    const Snapshot *snapshot = report->snapshot;
+    json_add_text(json, root, "cpu_id", snapshot->cpu_id);
+    json_add_text(json, root, "microarchitecture", snapshot->microarchitecture);
+    json_add_text(json, root, "config", report->config->path);
+    cJSON *drop_ins = add_array(json, root, "drop_ins");
+    for (size_t i = 0; i < report->config->n_drop_ins; i++)
+        json_add_text(json, drop_ins, NULL, report->config->drop_ins[i].path);
+    json_add_text(json, root, "sha256", report->config_sha256);
+    add_count(json, root, "memory_bytes", report->totals_bytes);
+    add_flag(json, root, "tried", report->tried);
+    add_flag(json, root, "guests_counted", !snapshot->excludes_guests);
+    add_count(json, root, "failures", check_count_failures(report));
+
+    cJSON *domains = add_array(json, root, "plans");
     for (size_t i = 0; i < snapshot->n_domains; i++) {
         CheckDomain domain = check_domain(report, i);
-        add_domain(&json, domains, report, &domain);
+        add_domain(json, domains, report, &domain);
     }
     if (report->config->cgroups.enabled)
-        add_cgroups(&json, report);
-    add_problems(&json, report);
-    listing_json_finish(&json, out);
+        add_cgroups(json, root, report);
+    add_problems(json, root, report);
+    add_unverified(json, root, report);
 }

@@ -1,6 +1,9 @@
 #include "commands/check_report.h"
 
+#include <linux/perf_event.h>
 #include <string.h>
+
+#include "event/target.h"
 
 CheckDomain check_domain(const CheckReport *report, size_t index) {
     const DomainPlan *planned = report->plan->domains;
@@ -11,10 +14,46 @@ CheckDomain check_domain(const CheckReport *report, size_t index) {
                          cost_of_domain(report->plan, planned, snapshot->slice_ns)};
 }
 
-static CheckEntry finish_entry(const CheckReport *report, CheckEntry entry, Status tried_status) {
+/* On a hybrid CPU it is enough that one kind of core has it. */
+static bool is_planned_somewhere(const HostPlan *plan, const char *name, bool is_metric) {
+    for (const DomainPlan *it = plan->domains; it < plan->domains + plan->n_domains; it++) {
+        const Domain *domain = it->domain;
+        for (size_t i = 0; it->is_used && !is_metric && i < domain->n_events; i++)
+            if (it->plan->events[i].n_sources > 0 && strcmp(domain->events[i].label, name) == 0)
+                return true;
+        for (size_t i = 0; it->is_used && is_metric && i < domain->n_metrics; i++)
+            if (host_plan_has_metric(plan, &domain->metrics[i]) &&
+                strcmp(domain->metrics[i].name, name) == 0)
+                return true;
+    }
+    return false;
+}
+
+/* Which generic events a CPU has is in tables of its kernel, and sysfs shows only some of them. */
+static bool depends_on_kernel(const Event *event) {
+    uint64_t number = event->encoding.config & PERF_HW_EVENT_MASK;
+    return event->needs_counter &&
+           (event->encoding.type == PERF_TYPE_HW_CACHE ||
+            (event->encoding.type == PERF_TYPE_HARDWARE && number > PERF_COUNT_HW_BRANCH_MISSES));
+}
+
+static CheckEntry finish_entry(const CheckReport *report, CheckEntry entry, bool is_metric,
+                               Status tried_status) {
     entry.is_planned = entry.share > 0;
+    entry.is_unverified &= entry.is_planned && !report->tried;
+    if (entry.is_unverified)
+        entry.unavailable = (Unavailable){
+            .cause = "only the kernel knows whether it has this generic event for this CPU",
+            .remedy = "run check on that host, without --cpu and --dry-run"};
+    else if (!entry.is_planned)
+        entry.is_unverified = strcmp(entry.unavailable.remedy ?: "", CHECK_ON_HOST) == 0;
+    entry.is_lacking = !entry.is_planned && !entry.is_unverified &&
+                       !is_planned_somewhere(report->plan, entry.name, is_metric);
+
     if (report->tried)
         entry.status = status_name(tried_status);
+    else if (entry.is_unverified)
+        entry.status = "unverified";
     else
         entry.status = entry.is_planned ? "planned" : status_name(entry.unavailable.status);
     return entry;
@@ -23,8 +62,9 @@ static CheckEntry finish_entry(const CheckReport *report, CheckEntry entry, Stat
 CheckEntry check_event(const CheckReport *report, const CheckDomain *domain, size_t index) {
     CheckEntry entry = {.name = domain->domain->events[index].label,
                         .share = cost_share_of_event(domain->planned, index),
+                        .is_unverified = depends_on_kernel(&domain->domain->events[index]),
                         .unavailable = domain->planned->event_unavailable[index]};
-    return finish_entry(report, entry, domain->snapshot->events[index].status);
+    return finish_entry(report, entry, false, domain->snapshot->events[index].status);
 }
 
 CheckEntry check_metric(const CheckReport *report, const CheckDomain *domain, size_t index) {
@@ -32,7 +72,11 @@ CheckEntry check_metric(const CheckReport *report, const CheckDomain *domain, si
     CheckEntry entry = {.name = metric->name,
                         .share = cost_share_of_metric(report->plan, metric),
                         .unavailable = domain->planned->metric_unavailable[index]};
-    return finish_entry(report, entry, domain->snapshot->metrics[index].status);
+    for (size_t i = 0; i < metric->n_inputs; i++) {
+        const Domain *of_input = report->plan->domains[metric->inputs[i].domain].domain;
+        entry.is_unverified |= depends_on_kernel(&of_input->events[metric->inputs[i].event]);
+    }
+    return finish_entry(report, entry, true, domain->snapshot->metrics[index].status);
 }
 
 /* Not so for an optional entry, nor for an event that is only a metric's input. */
@@ -51,21 +95,6 @@ static bool config_insists_on_metric(const Config *config, const Metric *metric)
             return true;
     }
     return metric->required;
-}
-
-/* On a hybrid CPU it is enough that one kind of core has it. */
-static bool is_planned_somewhere(const HostPlan *plan, const char *name, bool is_metric) {
-    for (const DomainPlan *it = plan->domains; it < plan->domains + plan->n_domains; it++) {
-        const Domain *domain = it->domain;
-        for (size_t i = 0; it->is_used && !is_metric && i < domain->n_events; i++)
-            if (it->plan->events[i].n_sources > 0 && strcmp(domain->events[i].label, name) == 0)
-                return true;
-        for (size_t i = 0; it->is_used && is_metric && i < domain->n_metrics; i++)
-            if (host_plan_has_metric(plan, &domain->metrics[i]) &&
-                strcmp(domain->metrics[i].name, name) == 0)
-                return true;
-    }
-    return false;
 }
 
 static bool event_has_failed(const CheckReport *report, const CheckDomain *domain, size_t index) {
@@ -105,6 +134,32 @@ size_t check_count_failed_entries(const CheckReport *report) {
 
 size_t check_count_failures(const CheckReport *report) {
     return check_count_failed_entries(report) + check_cgroups_have_failed(report);
+}
+
+void check_visit_entries(const CheckReport *report, CheckVisitor visit, void *userdata) {
+    for (size_t i = 0; i < report->snapshot->n_domains; i++) {
+        CheckDomain domain = check_domain(report, i);
+        for (size_t k = 0; k < domain.domain->n_metrics; k++)
+            visit(check_metric(report, &domain, k), userdata);
+        for (size_t k = 0; k < domain.domain->n_events; k++)
+            visit(check_event(report, &domain, k), userdata);
+    }
+}
+
+static void count_doubt(CheckEntry entry, void *userdata) {
+    CheckDoubts *doubts = userdata;
+    doubts->n_lacking += entry.is_lacking;
+    doubts->n_unverified += entry.is_unverified;
+}
+
+bool check_has_unlisted_cpu(const CheckReport *report) {
+    return !report->is_for_host && strcmp(report->snapshot->microarchitecture, "unknown") == 0;
+}
+
+CheckDoubts check_count_doubts(const CheckReport *report) {
+    CheckDoubts doubts = {.n_unverified = check_has_unlisted_cpu(report)};
+    check_visit_entries(report, count_doubt, &doubts);
+    return doubts;
 }
 
 const Problem *check_problem(const CheckReport *report, size_t index) {

@@ -31,6 +31,11 @@ static void append_heading(Buffer *out, const CheckReport *report) {
     const Snapshot *snapshot = report->snapshot;
     buffer_append_text(out, "Config: ");
     text_append_printable(out, report->config->path ? report->config->path : "built-in defaults");
+    for (size_t i = 0; i < report->config->n_drop_ins; i++) {
+        buffer_append_text(out, "\n        ");
+        text_append_printable(out, report->config->drop_ins[i].path);
+    }
+    buffer_printf(out, "\nSHA256: %s", report->config_sha256);
     buffer_printf(out, "\nCPU:    %s (%s)", snapshot->cpu_id, snapshot->microarchitecture);
     buffer_append_text(out, *snapshot->model_name ? ", " : "");
     text_append_printable(out, snapshot->model_name);
@@ -47,7 +52,7 @@ static void append_pmu(Buffer *out, const CheckReport *report, const CheckDomain
         buffer_printf(out, "the %s cores", domain->core_type);
     else
         buffer_append_text(out, "the cores");
-    if (report->tried)
+    if (report->is_for_host)
         buffer_printf(out, ", on %zu %s%s", domain->n_places, domain->is_per_cpu ? "CPU" : "unit",
                       plural(domain->n_places));
     buffer_append_text(out, "\n");
@@ -141,8 +146,8 @@ static void append_slot(Buffer *out, const Plan *plan, size_t index) {
 static void append_cost(Buffer *out, const CheckReport *report, const Cost *cost) {
     buffer_printf(out,
                   "  Cost: %zu series%s, %zu descriptor%s%s, %.4g wake-up%s a second per CPU.\n",
-                  cost->n_series, report->tried ? "" : " with one scope", cost->n_descriptors,
-                  plural(cost->n_descriptors), report->tried ? "" : " per CPU",
+                  cost->n_series, report->is_for_host ? "" : " with one scope", cost->n_descriptors,
+                  plural(cost->n_descriptors), report->is_for_host ? "" : " per CPU",
                   cost->wakeups_per_second, cost->wakeups_per_second == 1 ? "" : "s");
 }
 
@@ -225,14 +230,49 @@ static void append_problems(Buffer *out, const CheckReport *report) {
     }
 }
 
+static void append_memory(Buffer *out, const CheckReport *report) {
+    buffer_printf(out, "\nMemory: %.1f MiB%s for totals and windows; the limit is %zu MiB.\n",
+                  (double)report->totals_bytes / (1 << 20),
+                  report->is_for_host ? "" : " with one CPU", MAX_TOTALS_BYTES >> 20);
+}
+
+static void append_if_unverified(CheckEntry entry, void *out) {
+    if (!entry.is_unverified)
+        return;
+    buffer_append_text(out, "  ");
+    text_append_printable(out, entry.name);
+    buffer_append_text(out, "\n");
+}
+
+static void append_verdict_without_trial(Buffer *out, const CheckReport *report) {
+    CheckDoubts doubts = check_count_doubts(report);
+    buffer_append_text(out, doubts.n_unverified > 0 ? "\nNot verified:\n" : "");
+    if (check_has_unlisted_cpu(report))
+        buffer_append_text(out, "  The plan: " UNLISTED_CPU_CAUSE ".\n");
+    check_visit_entries(report, append_if_unverified, out);
+
+    const WebConfig *web = &report->config->web;
+    if (!report->is_for_host && (web->cert_file || web->bearer_token_file))
+        buffer_append_text(out, "\nThe TLS and token files are the host's, and were not read.\n");
+    const char *where = report->is_for_host ? "host" : "CPU";
+    if (doubts.n_unverified > 0)
+        buffer_printf(out, "\nAs far as it could be verified, the config is valid for this %s",
+                      where);
+    else
+        buffer_printf(out, "\nThe config is valid for this %s", where);
+    if (doubts.n_lacking > 0)
+        buffer_printf(out, ", which lacks %zu of the events and metrics", doubts.n_lacking);
+    buffer_append_text(out, ". Nothing was tried.\n");
+}
+
 static void append_verdict(Buffer *out, const CheckReport *report) {
     bool cgroups_have_failed = check_cgroups_have_failed(report);
     size_t n_failures = check_count_failed_entries(report);
-    if (!report->tried)
-        buffer_append_text(out, "\nThe config is valid for this CPU. Nothing was tried.\n");
-    else if (report->secrets.status != STATUS_OK)
+    if (report->secrets.status != STATUS_OK)
         buffer_append_text(out,
                            "\nThe daemon would not start: it cannot use its TLS or token files.\n");
+    else if (!report->tried)
+        append_verdict_without_trial(out, report);
     else if (n_failures > 0)
         buffer_printf(out, "\nThis host does not count %zu of the events and metrics%s.\n",
                       n_failures, cgroups_have_failed ? ", nor per cgroup" : "");
@@ -249,6 +289,7 @@ void check_append_text(const CheckReport *report, Buffer *out) {
         append_domain(out, report, &domain);
     }
     append_cgroups(out, report);
+    append_memory(out, report);
     append_problems(out, report);
     append_verdict(out, report);
 }

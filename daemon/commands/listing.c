@@ -27,9 +27,10 @@ int listing_open(const Arguments *arguments, Listing *listing, Error *error) {
     int r = command_load_config(arguments, &listing->config, error);
     if (r >= 0)
         r = add_sources(listing->config, arguments, error);
-    if (r >= 0 && !arguments->has_cpu_id)
+    if (r >= 0 && arguments->n_cpu_ids == 0)
         r = host_read("", &listing->host, error);
-    listing->cpu_id = listing->host ? listing->host->cpu_id : arguments->cpu_id;
+    if (r >= 0)
+        listing->cpu_id = listing->host ? listing->host->cpu_id : arguments->cpu_ids[0];
     return r;
 }
 

@@ -12,6 +12,7 @@ daemon_sources += files(
   'once_json.c',
   'once_run.c',
   'once_table.c',
+  'reload.c',
   'serve.c',
   'verify.c',
 )

@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "log.h"
+#include "reload_request.h"
 #include "service.h"
 
 static const int handled_signals[] = {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2};
@@ -16,10 +17,16 @@ static bool take_pending_resume(void) {
     return sigtimedwait(&set, NULL, &(struct timespec){0}) == SIGUSR2;
 }
 
+static void reload(Service *service, const struct signalfd_siginfo *info) {
+    union sigval answer = {.sival_int = service_reload(service) ? RELOAD_SUCCEEDED : RELOAD_FAILED};
+    if (info->ssi_code == SI_QUEUE && info->ssi_int == RELOAD_WANTS_ANSWER && info->ssi_pid > 0)
+        sigqueue((pid_t)info->ssi_pid, RELOAD_ANSWER_SIGNAL, answer);
+}
+
 static int on_signal(sd_event_source *source, const struct signalfd_siginfo *info, void *userdata) {
     Service *service = userdata;
     if (info->ssi_signo == SIGHUP)
-        service_reload(service);
+        reload(service, info);
     else if (info->ssi_signo == SIGUSR1 && take_pending_resume())
         service_keep_pause_state(service);
     else if (info->ssi_signo == SIGUSR1 || info->ssi_signo == SIGUSR2)

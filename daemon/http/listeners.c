@@ -70,15 +70,11 @@ static const char *remedy_for(int code) {
     }
 }
 
-int listeners_open(Listeners *listeners, const char *address, Error *error) {
-    int n_passed = sd_listen_fds(true);
-    if (n_passed < 0)
-        return error_set(error, -EIO, NO_ORIGIN,
-                         "cannot take the sockets from systemd: %s; check LISTEN_FDS, or unset it",
-                         strerror(-n_passed));
-    if (n_passed > 0)
-        return take_passed(listeners, n_passed, error);
-
+static int add_address(Listeners *listeners, const char *address, Error *error) {
+    if (listeners->n_fds == MAX_LISTENERS)
+        return error_set(error, -EINVAL, NO_ORIGIN,
+                         "more than %d addresses to listen on; write \":PORT\" for all of them",
+                         MAX_LISTENERS);
     ListenAddress wanted;
     int r = listen_address_parse(address, &wanted, error);
     if (r < 0)
@@ -91,12 +87,28 @@ int listeners_open(Listeners *listeners, const char *address, Error *error) {
     return 0;
 }
 
+int listeners_open(Listeners *listeners, const char *const *addresses, Error *error) {
+    int n_passed = sd_listen_fds(true);
+    if (n_passed < 0)
+        return error_set(error, -EIO, NO_ORIGIN,
+                         "cannot take the sockets from systemd: %s; check LISTEN_FDS, or unset it",
+                         strerror(-n_passed));
+    if (n_passed > 0)
+        return take_passed(listeners, n_passed, error);
+
+    int r = 0;
+    for (; r == 0 && *addresses; addresses++)
+        r = add_address(listeners, *addresses, error);
+    return r;
+}
+
 void listeners_done(Listeners *listeners) {
     while (listeners->n_fds > 0)
         close(listeners->fds[--listeners->n_fds]);
 }
 
-void listeners_format_url(const Listeners *listeners, bool tls, char *out, size_t size) {
+void listeners_format_url(const Listeners *listeners, size_t index, bool tls, char *out,
+                          size_t size) {
     const char *scheme = tls ? "https" : "http";
     union {
         struct sockaddr any;
@@ -106,7 +118,7 @@ void listeners_format_url(const Listeners *listeners, bool tls, char *out, size_
     socklen_t length = sizeof(address);
     char host[INET6_ADDRSTRLEN + 16] = "localhost", port[8] = "0";
 
-    if (getsockname(listeners->fds[0], &address.any, &length) == 0 &&
+    if (getsockname(listeners->fds[index], &address.any, &length) == 0 &&
         address.any.sa_family != AF_UNIX)
         getnameinfo(&address.any, length, host, sizeof(host), port, sizeof(port),
                     NI_NUMERICHOST | NI_NUMERICSERV);

@@ -13,10 +13,11 @@ typedef struct Listeners {
     int fds[MAX_LISTENERS];
 } Listeners;
 
-/* Takes the sockets that systemd passed, or else binds @address. Returns 0, -EINVAL for a bad
- * address, or -EIO. Call listeners_done() either way. */
-int listeners_open(Listeners *listeners, const char *address, Error *error);
+/* Takes the sockets that systemd passed, or else binds the @addresses, which end in NULL. Returns
+ * 0, -EINVAL for a bad address, or -EIO. Call listeners_done() either way. */
+int listeners_open(Listeners *listeners, const char *const *addresses, Error *error);
 void listeners_done(Listeners *listeners);
 
-/* The URL of the first socket. */
-void listeners_format_url(const Listeners *listeners, bool tls, char *out, size_t size);
+/* The URL of the socket number @index. */
+void listeners_format_url(const Listeners *listeners, size_t index, bool tls, char *out,
+                          size_t size);

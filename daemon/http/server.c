@@ -23,7 +23,7 @@ struct HttpServer {
     sd_event_source *arrivals[MAX_LISTENERS], *traffic, *timer;
     uint64_t timer_us;
     bool has_logged_failure;
-    char url[160];
+    char urls[MAX_LISTENERS][160];
 };
 
 /* Only ever moves it forward, so most requests cost no system call here. Waking early is harmless.
@@ -140,7 +140,7 @@ static int start(HttpServer *server, sd_event *loop) {
     return r;
 }
 
-int http_server_new(sd_event *loop, const char *listen, HttpSecrets *secrets,
+int http_server_new(sd_event *loop, const char *const *addresses, HttpSecrets *secrets,
                     const HttpContent *content, HttpServer **ret, Error *error) {
     CLEANUP(http_server_free) HttpServer *server = calloc(1, sizeof(*server));
     if (!server) {
@@ -151,10 +151,12 @@ int http_server_new(sd_event *loop, const char *listen, HttpSecrets *secrets,
     server->protocol.secrets = secrets;
     server->timer_us = NEVER;
 
-    int r = listeners_open(&server->listeners, listen, error);
+    int r = listeners_open(&server->listeners, addresses, error);
     if (r < 0)
         return r;
-    listeners_format_url(&server->listeners, uses_tls(secrets), server->url, sizeof(server->url));
+    for (size_t i = 0; i < server->listeners.n_fds; i++)
+        listeners_format_url(&server->listeners, i, uses_tls(secrets), server->urls[i],
+                             sizeof(server->urls[i]));
     r = start(server, loop);
     if (r == -ENOMEM)
         return error_out_of_memory(error);
@@ -196,5 +198,9 @@ void http_server_replace_secrets(HttpServer *server, HttpSecrets *secrets) {
 }
 
 const char *http_server_url(const HttpServer *server) {
-    return server->url;
+    return server->urls[0];
+}
+
+const char *http_server_url_at(const HttpServer *server, size_t index) {
+    return index < server->listeners.n_fds ? server->urls[index] : NULL;
 }

@@ -11,8 +11,9 @@
 
 typedef struct HttpServer HttpServer;
 
-/* Serves on the sockets that systemd passed, or else on @listen. Owns @secrets, also on failure. */
-int http_server_new(sd_event *loop, const char *listen, HttpSecrets *secrets,
+/* Serves on the sockets that systemd passed, or else on the @addresses, which end in NULL. Owns
+ * @secrets, also on failure. */
+int http_server_new(sd_event *loop, const char *const *addresses, HttpSecrets *secrets,
                     const HttpContent *content, HttpServer **ret, Error *error);
 HttpServer *http_server_free(HttpServer *server);
 DEFINE_CLEANUP(HttpServer, http_server_free);
@@ -24,3 +25,5 @@ void http_server_replace_secrets(HttpServer *server, HttpSecrets *secrets);
 
 /* "http://127.0.0.1:10422", with the port that was really bound. */
 const char *http_server_url(const HttpServer *server);
+/* The same for the socket number @index, or NULL past the last. */
+const char *http_server_url_at(const HttpServer *server, size_t index);

@@ -69,6 +69,10 @@ static void write_sampling(Writer *writer, const Snapshot *snapshot) {
 }
 
 static void write_reloads(Writer *writer, const ReloadStats *reloads) {
+    writer_begin_family(writer, (Family){"pmu_exporter_config_info", FAMILY_GAUGE,
+                                         "The hash of the config in force, with its drop-ins."});
+    writer_add_label(writer, "sha256", reloads->config_sha256);
+    writer_sample(writer, NO_LABELS, 1);
     write_gauge(writer, "pmu_exporter_config_last_reload_successful",
                 "Whether the last attempt to load the config succeeded.", reloads->last_successful);
     write_gauge(writer, "pmu_exporter_config_last_reload_success_timestamp_seconds",

@@ -213,4 +213,5 @@ typedef struct ReloadStats {
     double last_success_time; /* Unix time; that of the start before the first. */
     const char *last_error;   /* NULL while @last_successful. */
     const char *restart_note; /* Which changed keys wait for a restart; else NULL. */
+    char config_sha256[65];   /* Of the config in force, in hex. */
 } ReloadStats;

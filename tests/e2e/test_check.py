@@ -1,11 +1,14 @@
 """`pmu_exporter check`: the plan, the trial and the exit status."""
 
 import json
+import pathlib
+import re
+import shutil
 
 import pytest
 
-from harness import host
-from harness.process import run
+from harness import ROOT, host
+from harness.process import run, write_file
 
 ELKHART_LAKE, KNIGHTS_LANDING = "GenuineIntel-6-96", "GenuineIntel-6-57"
 SOFTWARE = {"events": ["page-faults", "context-switches"], "metrics": []}
@@ -185,3 +188,90 @@ def test_tries_the_secrets(check):
     assert "Problem (error): " in text and "no-token" in text
     assert "The daemon would not start" in text
     check({**SOFTWARE, "bearer_token_file": "no-token"}, "--cpu", ELKHART_LAKE)
+
+
+def test_checks_several_cpus_and_goes_on_after_a_refusal(check, report):
+    config = {"events": ["BUS_LOCK.SELF_LOCKS"], "metrics": []}
+    flags = "--cpu", "Zen4", "--cpu", f"snow-ridge,{ELKHART_LAKE}"
+    refused, *valid = report(config, *flags, status=2)
+    assert "no such event on AuthenticAMD-25-11" in refused["error"]
+    assert [it["microarchitecture"] for it in valid] == ["snow-ridge", "elkhart-lake"]
+    summary = check(config, *flags, status=2).stdout.splitlines()[-3:]
+    assert ["refused" in line for line in summary] == [True, False, False]
+
+
+def test_every_table_has_a_name_that_chooses_it(report):
+    names = {path.stem for path in ROOT.glob("events/*.cpu") if "unlisted" not in path.stem}
+    assert {it["microarchitecture"] for it in report(SOFTWARE, "--cpu=all")} == names
+
+
+@pytest.mark.parametrize(
+    "event", ["uncroe_imc/cas_cuont_read/", "LLC-load-misses", "ref-cycles", "sched:sched_switch"]
+)
+def test_says_what_it_could_not_verify(check, report, event):
+    config = {"events": ["cycles", event], "metrics": []}
+    assert f"Not verified:\n  {event}\n" in check(config, "--cpu=zen4").stdout
+    result = report(config, "--cpu=zen4", "--strict", status=1)
+    assert [entry["name"] for entry in result["unverified"]] == [event]
+
+
+def test_strict_fails_for_what_the_cpu_lacks(check):
+    config = {"events": [{"event": "BUS_LOCK.SELF_LOCKS", "optional": True}], "metrics": []}
+    check(config, "--cpu=zen4")
+    check(config, "--cpu=zen4", "--strict", status=1)
+    check(config, "--cpu", ELKHART_LAKE, "--strict")
+    check(SOFTWARE, "--cpu=GenuineIntel-6-1", "--strict", status=1)
+
+
+def test_cpu_id_takes_a_microarchitecture(report):
+    patterns = {"cs": "sapphire-rapids", "faults": "zen[34]", "migrations": "saphire-rapids"}
+    events = [{"event": event, "cpu_id": pattern} for event, pattern in patterns.items()]
+    intel, amd = report({"events": events, "metrics": []}, "--cpu=GenuineIntel-6-8F-8,zen4")
+    assert [event["name"] for event in intel["plans"][0]["events"]] == ["cs"]
+    assert [event["name"] for event in amd["plans"][0]["events"]] == ["faults"]
+    (warning,) = intel["warnings"]
+    assert "did you mean 'sapphire-rapids'" in warning["cause"]
+
+
+def test_a_dry_run_knows_this_host_and_needs_no_privilege(binary, public_path, check):
+    host.require_root()
+    config = write_file(public_path / "config.json", {"cgroups": {}})
+    nobody = "setpriv", "--reuid=65534", shutil.copy(binary, public_path)
+    text = run(*nobody, "check", "--dry-run", "--config.file", config).stdout
+    assert "valid for this host" in text and "denied" not in text
+    assert "no PMU 'uncroe'" in check({"events": ["uncroe/a/"]}, "--dry-run", status=2).stderr
+    check({"bearer_token_file": "missing"}, "--dry-run", status=2)
+
+
+def wide_config(n_metrics):
+    names = [f"e{i}" for i in range(64)]
+    return {
+        "events": [{"name": name, "event": "page-faults"} for name in names],
+        "metrics": [{"name": f"m{i}", "expr": "+".join(names)} for i in range(n_metrics)],
+        "window": "1h",
+        "aggregate": "cpu",
+    }
+
+
+@pytest.mark.parametrize("command", ["serve", "check", "check --dry-run", "check --cpu=zen4"])
+def test_too_much_memory_is_refused(exporter, config_file, command):
+    result = exporter(*command.split(), "--config.file", config_file(wide_config(1024)), status=2)
+    assert "the limit is 128 MiB" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "config",
+    [{**wide_config(100), "aggregate": "host"}, {**SOFTWARE, "cgroups": {"max": 100000}}],
+    ids=["windows", "cgroups"],
+)
+def test_the_stated_memory_is_what_the_daemon_maps(report, start_daemon, plain_binary, config):
+    def stated_and_mapped(config):
+        pid = start_daemon(config, program=plain_binary, env={"MALLOC_ARENA_MAX": "1"}).pid
+        status = pathlib.Path(f"/proc/{pid}/status").read_text()
+        mapped = int(re.search(r"VmData:\s*(\d+)", status)[1]) * 1024
+        return report(config, "--dry-run")["memory_bytes"], mapped
+
+    small = {**config, "window": "1s", **({"cgroups": {}} if "cgroups" in config else {})}
+    stated, mapped = (a - b for a, b in zip(stated_and_mapped(config), stated_and_mapped(small)))
+    assert stated > 10 << 20
+    assert mapped == pytest.approx(stated, rel=0.1)

@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from harness import ROOT
+from harness.process import http_get
 
 
 def test_help_names_every_command(exporter):
@@ -47,6 +48,14 @@ def test_program_metrics_and_package_agree_on_the_version(exporter, start_daemon
         ("once --", "sleep 1"),
         ("once sleep 1", "after --"),
         ("events --format prometheus", "has no prometheus"),
+        ("--config.file a --config.file b", "given twice"),
+        ("once --output a --output b", "given twice"),
+        ("--web.config.file x", '"tls"'),
+        ("check --log.format json", "remove it"),
+        ("serve --forma json", "--help"),
+        ("check --cpu saphire-rapids", "did you mean 'sapphire-rapids'"),
+        ("events --cpu zen3 --cpu zen4", "only one CPU"),
+        ("reload", "MAINPID"),
         ("serve -- true", "once"),
         ("serve --duration 1s", "--duration"),
         ("check --web.listen-address :1", "--web.listen-address"),
@@ -85,6 +94,13 @@ def test_flag_beats_the_config(start_daemon):
     daemon = start_daemon({"listen": "127.0.0.1:0"}, "--web.listen-address=127.0.0.2:0")
     assert daemon.url.startswith("http://127.0.0.2:")
     assert daemon.get("/-/healthy")[0] == 200
+
+
+def test_every_listen_address_answers(start_daemon):
+    daemon = start_daemon({}, *(f"--web.listen-address=127.0.0.{n}:0" for n in (2, 3)))
+    daemon.wait_for_log(r"listening on http://127.0.0.3:\d+\n")
+    urls = re.findall(r"listening on (\S+)", daemon.log)
+    assert [http_get(f"{url}/-/healthy", {}, None)[0] for url in urls] == [200, 200]
 
 
 def test_output_that_cannot_be_written_exits_1(exporter):

@@ -51,6 +51,7 @@ def complete(binary, tmp_path):
         ("once -M instructions_p", {"instructions_per_cycle"}),
         ("once -e cycles --format p", {"prometheus"}),
         ("events --cpu ", set()),
+        ("check --dry-run --cpu sapph", {"sapphire-rapids"}),
         ("events --cpu nonsense OCR", set()),
         ("events --cpu GenuineIntel-6-96 BUS_LOCK.SE", {"BUS_LOCK.SELF_LOCKS"}),
         ("--cpu=GenuineIntel-6-96 events cycles bus_lock.se", {"BUS_LOCK.SELF_LOCKS"}),

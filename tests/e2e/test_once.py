@@ -37,6 +37,11 @@ def test_prints_one_exposition_over_the_whole_run(once):
     assert scrape.value("pmu_custom_busy_cpus") == pytest.approx(cpus, rel=0.1)
 
 
+def test_a_formula_can_divide_by_the_number_of_cpus(once):
+    flags = "-M", "mean={cpu-clock} / seconds / 1e9 / #num_cpus", "--duration", "300ms"
+    assert Exposition(once(*flags).stdout).value("pmu_custom_mean") == pytest.approx(1, rel=0.1)
+
+
 def test_a_dash_is_standard_output(once):
     assert "pmu_event_status" in once("--duration", "100ms", "--output", "-").stdout
 

@@ -37,12 +37,14 @@ def enable_drop_in(system, name="cap-sys-admin"):
     )
 
 
-def reload(system, **options):
+def reload(system, status=0, **options):
     """Returns the first scrape after the reload."""
     family = "pmu_exporter_config_reloads_total"
     reloads = system.scrape(**options).total(family)
-    system.run(f"systemctl reload {SERVICE}")
-    return system.scrape_until(lambda scrape: scrape.total(family) > reloads, **options)
+    system.run(f"systemctl reload {SERVICE}", status=status)
+    scrape = system.scrape(**options)
+    assert scrape.total(family) == reloads + 1
+    return scrape
 
 
 def test_starts_counts_and_stops_cleanly(system):
@@ -103,11 +105,15 @@ def test_reloads_a_good_config_and_survives_a_bad_one(system):
     assert reload(system).value(RELOADED) == 1
     system.scrape_until(lambda scrape: scrape.event_status("minor-faults") == "ok")
 
-    system.write(CONFIG, {"evnets": []})
-    assert reload(system).value(RELOADED) == 0
-    assert system.priority_of("evnets") == LOG_ERR
+    drop_in = f"{CONFIG}.d/10-team.json"
+    system.run(f"test -d {CONFIG}.d")
+    system.write(drop_in, {"evnets": []})
+    assert reload(system, status=1).value(RELOADED) == 0
+    assert system.priority_of(f"{drop_in}:1: unknown key") == LOG_ERR
     assert system.scrape().event_status("minor-faults") == "ok"
     system.wait_for("ActiveState", "active")
+    system.write(drop_in, {"events": ["cycles"], "metrics": ["memory_stall_ratio"]})
+    assert reload(system).select("pmu_event_status", event="cycles")
     assert system.show("MainPID") == pid
 
 

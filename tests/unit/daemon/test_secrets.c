@@ -59,8 +59,8 @@ static int start_server(const void *loop, Error *error) {
     int r = http_secrets_load(&web, &secrets, error);
     CLEANUP(http_server_free) HttpServer *server = NULL;
     return r < 0 ? r
-                 : http_server_new((sd_event *)loop, web.listen, secrets, &(HttpContent){0},
-                                   &server, error);
+                 : http_server_new((sd_event *)loop, (const char *[]){web.listen, NULL}, secrets,
+                                   &(HttpContent){0}, &server, error);
 }
 
 static void test_any_allocation_may_fail(UNUSED void **state) {

@@ -127,7 +127,10 @@ static const Exposition full = {
                             .domains = domains,
                             .cgroups = &cgroups,
                             .workloads = &workloads},
-    .reloads = &(ReloadStats){.n_succeeded = 2, .n_failed = 1, .last_success_time = 1700000100.5},
+    .reloads = &(ReloadStats){.n_succeeded = 2,
+                              .n_failed = 1,
+                              .last_success_time = 1700000100.5,
+                              .config_sha256 = "e3b0"},
     .process = &(ProcessStats){0.25, 1700000000, 6291456, 14680064, 23, 1024},
 };
 
