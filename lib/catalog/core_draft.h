@@ -11,15 +11,21 @@ typedef struct OffcorePart {
     const char *successor; /* The new name of a deprecated request; else NULL. */
 } OffcorePart;
 
+/* A name for a part of later formulas. */
+typedef struct Shorthand {
+    const char *name, *expr;
+} Shorthand;
+
 /* Rules and events go straight into @core. The rest waits here for later statements. */
 typedef struct CoreDraft {
     Core *core;
     Arena *arena;
     const char *offcore_prefix;
-    size_t n_requests, n_responses, n_inputs, n_metrics;
+    size_t n_requests, n_responses, n_inputs, n_metrics, n_shorthands;
     OffcorePart requests[STATEMENT_MAX_REPEATS], responses[STATEMENT_MAX_REPEATS];
     ModelInput inputs[STATEMENT_MAX_REPEATS];
     ModelMetric metrics[STATEMENT_MAX_REPEATS];
+    Shorthand shorthands[STATEMENT_MAX_REPEATS];
     PmuAlias *aliases;       /* Those of the core's model, with room to spare. */
     ModelMetric *latest_try; /* The definition that `with` adds to, and its inputs. */
     ModelInput *latest_inputs;

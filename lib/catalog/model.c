@@ -9,6 +9,17 @@ const ModelMetric *model_find_metric(const CoreModel *model, const char *name) {
     return NULL;
 }
 
+bool model_metric_is_in_set(const ModelMetric *metric, const char *name) {
+    return metric->set && strcmp(metric->set, name) == 0;
+}
+
+bool model_has_set(const CoreModel *model, const char *name) {
+    for (size_t i = 0; i < model->n_metrics; i++)
+        if (model_metric_is_in_set(&model->metrics[i], name))
+            return true;
+    return false;
+}
+
 unsigned offcore_count_msrs(const uint64_t codes[MAX_OFFCORE_MSRS]) {
     unsigned n_msrs = 2;
     while (n_msrs < MAX_OFFCORE_MSRS && codes[n_msrs] != 0)

@@ -51,6 +51,7 @@ typedef struct ModelInput {
 /* A built-in metric as one core measures it. Vendor files never change it. */
 typedef struct ModelMetric {
     const char *name, *help;
+    const char *set; /* The name that asks for it and others at once, such as "topdown"; or NULL. */
     const char *expr; /* Over @inputs, generic events and `seconds`. NULL if it is unsupported. */
     const char *requests; /* Which requests it covers, as a label value: "demand_data". */
     Bound bound;
@@ -84,6 +85,8 @@ typedef struct CoreModel {
 
 /* Returns the built-in metric called @name, or NULL. Every model has the same names. */
 const ModelMetric *model_find_metric(const CoreModel *model, const char *name);
+bool model_has_set(const CoreModel *model, const char *name);
+bool model_metric_is_in_set(const ModelMetric *metric, const char *name);
 
 #define CATALOG_BUILT_IN "built-in"
 

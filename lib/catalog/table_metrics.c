@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/buffer.h"
+#include "base/text.h"
 #include "catalog/table_events.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
@@ -30,6 +32,58 @@ static void read_metric(CoreDraft *draft, Statement *statement) {
         draft->metrics[draft->n_metrics++] = metric;
 }
 
+static void read_set(CoreDraft *draft, Statement *statement) {
+    const char *name = statement_word(statement, "a name");
+    for (ModelMetric *it = draft->metrics; it < draft->metrics + draft->n_metrics; it++)
+        if (text_starts_with(it->name, name) && it->name[strlen(name)] == '_')
+            it->set = name;
+}
+
+/* Takes the next word if it names a set, and returns that name or NULL. */
+static const char *accept_set(const CoreDraft *draft, Statement *statement) {
+    for (const ModelMetric *it = draft->metrics; it < draft->metrics + draft->n_metrics; it++)
+        if (it->set && statement_accept(statement, it->set))
+            return it->set;
+    return NULL;
+}
+
+static const Shorthand *find_shorthand(const CoreDraft *draft, const char *word, size_t length) {
+    for (const Shorthand *it = draft->shorthands; it < draft->shorthands + draft->n_shorthands;
+         it++)
+        if (strlen(it->name) == length && strncmp(it->name, word, length) == 0)
+            return it;
+    return NULL;
+}
+
+/* Reads the rest as a formula, and spells out its shorthands. */
+static const char *read_formula(const CoreDraft *draft, Statement *statement) {
+    const char *expr = statement_text(statement, "a formula");
+    CLEANUP(buffer_done) Buffer text = {0};
+    for (const char *word = expr; *word;) {
+        size_t length = MAX(strspn(word, NAME_LETTERS), 1);
+        const Shorthand *known = find_shorthand(draft, word, length);
+        if (!known)
+            buffer_append(&text, word, length);
+        else if (strchr(known->expr, ' ') && length < strlen(expr))
+            buffer_printf(&text, "(%s)", known->expr);
+        else
+            buffer_append_text(&text, known->expr);
+        word += length;
+    }
+    expr = text.failed ? NULL : arena_strdup(draft->arena, text.data ?: "");
+    statement_check_memory(statement, expr);
+    return expr ?: "";
+}
+
+static void read_let(CoreDraft *draft, Statement *statement) {
+    Shorthand shorthand = {.name = statement_word(statement, "a name")};
+    shorthand.expr = read_formula(draft, statement);
+    if (find_shorthand(draft, shorthand.name, strlen(shorthand.name)))
+        statement_fail(statement, "this core has let '%s' already", shorthand.name);
+    if (statement_check_repeats(statement, draft->n_shorthands))
+        draft->shorthands[draft->n_shorthands++] = shorthand;
+}
+
 static void read_input(CoreDraft *draft, Statement *statement) {
     const char *name = statement_word(statement, "a name");
     CatalogEvent event = table_read_encoding(draft, statement);
@@ -42,10 +96,13 @@ static void read_input(CoreDraft *draft, Statement *statement) {
 }
 
 /* A later definition replaces all of an earlier one, and its caveats. */
-static ModelMetric *read_fresh_metric(CoreDraft *draft, Statement *statement) {
-    ModelMetric *metric = read_declared_metric(draft, statement);
-    *metric = (ModelMetric){.name = metric->name, .help = metric->help};
+static ModelMetric *clear_metric(ModelMetric *metric) {
+    *metric = (ModelMetric){.name = metric->name, .help = metric->help, .set = metric->set};
     return metric;
+}
+
+static ModelMetric *read_fresh_metric(CoreDraft *draft, Statement *statement) {
+    return clear_metric(read_declared_metric(draft, statement));
 }
 
 static bool formula_mentions(const char *expr, const char *name) {
@@ -69,14 +126,14 @@ static ModelInput *attach_inputs(const CoreDraft *draft, ModelMetric *metric) {
     return inputs;
 }
 
-static void read_definition(Statement *statement, ModelMetric *metric) {
+static void read_definition(const CoreDraft *draft, Statement *statement, ModelMetric *metric) {
     metric->requests = statement_word(statement, "the requests that it covers");
     metric->bound = metric->bound_with_clusters = read_bound(statement);
-    metric->expr = statement_text(statement, "a formula");
+    metric->expr = read_formula(draft, statement);
 }
 
 static void read_measure(CoreDraft *draft, Statement *statement) {
-    read_definition(statement, read_fresh_metric(draft, statement));
+    read_definition(draft, statement, read_fresh_metric(draft, statement));
 }
 
 static void read_needs(CoreDraft *draft, Statement *statement) {
@@ -100,7 +157,7 @@ static void read_try(CoreDraft *draft, Statement *statement) {
         return;
     *definition = *metric;
     definition->caveat = NULL;
-    read_definition(statement, definition);
+    read_definition(draft, statement, definition);
     metric->next_try = draft->latest_try = definition;
     draft->latest_inputs = attach_inputs(draft, definition);
     statement_check_memory(statement, draft->latest_inputs);
@@ -120,12 +177,16 @@ static void read_with(CoreDraft *draft, Statement *statement) {
 }
 
 static void read_unsupported(CoreDraft *draft, Statement *statement) {
-    ModelMetric *metric = read_fresh_metric(draft, statement);
-    metric->caveat = statement_text(statement, "a reason");
+    const char *set = accept_set(draft, statement);
+    const ModelMetric *named = set ? NULL : read_declared_metric(draft, statement);
+    const char *reason = statement_text(statement, "a reason");
+    for (ModelMetric *it = draft->metrics; it < draft->metrics + draft->n_metrics; it++)
+        if (set ? it->set == set : it == named)
+            clear_metric(it)->caveat = reason;
 }
 
-static void append_caveat(CoreDraft *draft, Statement *statement, ModelMetric *metric) {
-    const char *text = statement_text(statement, "a text");
+static void append_caveat(CoreDraft *draft, Statement *statement, ModelMetric *metric,
+                          const char *text) {
     if (!metric->expr)
         statement_fail(statement, "'measure %s' must come first", metric->name);
     metric->caveat =
@@ -134,15 +195,24 @@ static void append_caveat(CoreDraft *draft, Statement *statement, ModelMetric *m
 }
 
 static void read_caveat(CoreDraft *draft, Statement *statement) {
+    const char *set = accept_set(draft, statement);
+    if (set) {
+        const char *text = statement_text(statement, "a text");
+        for (ModelMetric *it = draft->metrics; it < draft->metrics + draft->n_metrics; it++)
+            if (it->set == set && it->expr)
+                append_caveat(draft, statement, it, text);
+        return;
+    }
     ModelMetric *metric = read_declared_metric(draft, statement);
     bool was_tried = metric->next_try && metric->next_try == draft->latest_try;
-    append_caveat(draft, statement, was_tried ? draft->latest_try : metric);
+    append_caveat(draft, statement, was_tried ? draft->latest_try : metric,
+                  statement_text(statement, "a text"));
 }
 
 static void read_clustered(CoreDraft *draft, Statement *statement) {
     ModelMetric *metric = read_declared_metric(draft, statement);
     metric->bound_with_clusters = read_bound(statement);
-    append_caveat(draft, statement, metric);
+    append_caveat(draft, statement, metric, statement_text(statement, "a text"));
 }
 
 int table_finish_metrics(CoreDraft *draft, const char *path, Error *error) {
@@ -170,6 +240,8 @@ int table_finish_metrics(CoreDraft *draft, const char *path, Error *error) {
 
 const Keyword table_metric_keywords[] = {
     {"metric", read_metric},
+    {"set", read_set},
+    {"let", read_let},
     {"input", read_input},
     {"measure", read_measure},
     {"needs", read_needs},

@@ -35,8 +35,10 @@ typedef struct Event {
     bool needs_counter; /* False for software events and others, like msr/tsc/, that take none. */
     Constraint constraint;
     EventRole role;
-    double scale;     /* From a sysfs alias; else 1. */
-    const char *unit; /* Likewise; else NULL. */
+    bool counts_siblings; /* It counts for the whole core, whatever runs on its own thread. */
+    bool is_entry;        /* The config lists it, so it is more than an input of metrics. */
+    double scale;         /* From a sysfs alias; else 1. */
+    const char *unit;     /* Likewise; else NULL. */
 } Event;
 
 /* One of the like units of an uncore PMU: uncore_imc_0, uncore_imc_1 and so on. */

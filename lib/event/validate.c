@@ -137,9 +137,10 @@ static int validate_msr_value(EventParse *parse) {
 }
 
 static int validate_intel_code(EventParse *parse) {
-    const Event *event = &parse->result.event;
+    Event *event = &parse->result.event;
+    event->counts_siblings = (event->encoding.config & INTEL_ANY_THREAD) && parse->target->smt;
     /* The kernel's aliases with this bit have a scale that makes up for it. */
-    if ((event->encoding.config & INTEL_ANY_THREAD) && parse->target->smt && event->scale == 1)
+    if (event->counts_siblings && event->scale == 1)
         parse->result.warning =
             "it counts for the whole core on each SMT sibling, so a sum over siblings doubles it";
     return topdown_validate(parse);

@@ -140,6 +140,7 @@ int builder_add_event(Builder *builder, size_t kind, const ResolvedEvent *resolv
     if (!name_map_get(&domain->labels, label, &index)) {
         Event event = resolved->event;
         event.label = keep_text(builder, label);
+        event.is_entry = !ret_input;
         event.origin = keep_origin(builder, origin);
         event.unavailable = keep_unavailable(builder, event.unavailable);
         event.unit = keep_text(builder, event.unit);
@@ -180,6 +181,7 @@ int builder_add_metric(Builder *builder, size_t kind, const Metric *metric) {
     builder->out_of_memory |= parts_set_inputs(copy, metric->inputs, &builder->result->arena) < 0;
     copy->name = keep_text(builder, metric->name);
     copy->origin = keep_origin(builder, metric->origin);
+    copy->set = keep_text(builder, metric->set);
     copy->help = keep_text(builder, metric->help);
     copy->expr = keep_text(builder, metric->expr);
     copy->requests = keep_text(builder, metric->requests ?: "");

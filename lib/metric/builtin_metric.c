@@ -54,15 +54,23 @@ static int resolve_input(Builder *builder, size_t kind, const ModelInput *input,
     return r;
 }
 
+static int resolve_name(Builder *builder, size_t kind, const ModelMetric *model, const char *name,
+                        ResolvedEvent *ret) {
+    const ModelInput *input = find_input(model, name);
+    return input ? resolve_input(builder, kind, input, ret)
+                 : event_resolve(builder->target, kind, name, ret, builder->error);
+}
+
 static int add_input(Builder *builder, size_t kind, const ModelMetric *model, const char *name,
                      Origin origin, MetricInput *ret_input) {
     Target *target = builder->target;
     const ModelInput *input = find_input(model, name);
     ResolvedEvent resolved;
-    int r = input ? resolve_input(builder, kind, input, &resolved)
-                  : event_resolve(target, kind, name, &resolved, builder->error);
+    int r = resolve_name(builder, kind, model, name, &resolved);
     if (r < 0)
         return r;
+    if (resolved.event.counts_siblings)
+        resolved.warning = NULL; /* The table's formula allows for that. */
 
     const char *label = input ? arena_printf(&target->arena, "builtin.%s", name) : name;
     /* A user's entry may be called "cycles" and count something else. */
@@ -119,11 +127,43 @@ static int parse_definition(Builder *builder, const ModelMetric *model, const Fo
                         : builder_parse_formula(builder, ratio.data, ret);
 }
 
+/* A set, or a formula with software events, would go on counting much for nothing where the host
+ * lacks one input. So such a metric is then left without any. */
+static int drop_if_incomplete(Builder *builder, size_t kind, const ModelMetric *model,
+                              Metric *metric) {
+    Unavailable lack = {0};
+    bool drops = model->set != NULL;
+    for (size_t i = 0; i < formula_n_inputs(metric->formula); i++) {
+        const char *name = formula_input(metric->formula, i);
+        ResolvedEvent resolved = {0};
+        int r = resolve_name(builder, kind, model, name, &resolved);
+        if (r == -ENOENT) {
+            resolved.event.unavailable = (Unavailable){
+                STATUS_UNSUPPORTED,
+                arena_printf(&builder->target->arena, "the kernel has no event %s here", name),
+                "run on bare metal, or have the hypervisor pass that register through"};
+            r = resolved.event.unavailable.cause ? 0 : error_out_of_memory(builder->error);
+        }
+        if (r < 0)
+            return r;
+        drops |= !resolved.event.needs_counter;
+        lack = lack.status == STATUS_OK ? resolved.event.unavailable : lack;
+    }
+    if (drops && lack.status != STATUS_OK) {
+        metric->unavailable = lack;
+        metric->formula = NULL;
+        metric->expr = NULL;
+    }
+    return 0;
+}
+
 static int add_on_kind(Builder *builder, size_t kind, const ModelMetric *model, Origin origin) {
     MetricInput bound_inputs[FORMULA_MAX_INPUTS];
     Metric metric = {
         .name = model->name,
         .origin = origin,
+        .set = model->set,
+        .may_take_turns = model->set != NULL,
         .help = model->help,
         .expr = model->expr,
         .requests = model->requests,
@@ -135,6 +175,8 @@ static int add_on_kind(Builder *builder, size_t kind, const ModelMetric *model, 
     int r = model->expr ? parse_definition(builder, model, &metric.formula)
                         : explain_absence(builder, &builder->target->kinds[kind], model,
                                           &metric.unavailable);
+    if (r == 0 && metric.formula && !model->device)
+        r = drop_if_incomplete(builder, kind, model, &metric);
     metric.n_inputs = metric.formula ? formula_n_inputs(metric.formula) : 0;
     for (size_t i = 0; r == 0 && i < metric.n_inputs; i++)
         r = add_input(builder, kind, model, formula_input(metric.formula, i), origin,
@@ -178,8 +220,10 @@ static int add_for_device(Builder *builder, const ModelMetric *model, Origin ori
 static int add_unknown(Builder *builder, const ConfigMetric *entry) {
     const CoreModel *model = builder->target->kinds[0].model;
     NearMatches near = {.wanted = entry->name};
-    for (size_t i = 0; i < model->n_metrics; i++)
+    for (size_t i = 0; i < model->n_metrics; i++) {
         near_offer(&near, model->metrics[i].name);
+        near_offer(&near, model->metrics[i].set ?: model->metrics[i].name);
+    }
     const char *event_advice = origin_is_flag(entry->origin)
                                    ? "it is an event, so ask for it with -e"
                                    : "it is an event, so list it under \"events\"";
@@ -201,8 +245,43 @@ static int add_unknown(Builder *builder, const ConfigMetric *entry) {
     return r;
 }
 
+/* Returns 1 if an entry for this CPU names @metric itself, 0 if not, or a negative errno. */
+static int has_own_entry(Builder *builder, const ModelMetric *metric) {
+    const Config *config = builder->config;
+    int r = 0;
+    for (const ConfigMetric *it = config->metrics;
+         r == 0 && it < config->metrics + config->n_metrics; it++)
+        if (!it->expr && strcmp(it->name, metric->name) == 0)
+            r = entry_applies(builder, it->cpu_id, it->origin);
+    return r;
+}
+
+/* A set stands for those of its metrics that a core has. If it has none, all say why. */
+static int add_set(Builder *builder, size_t kind, const ConfigMetric *entry) {
+    const CoreModel *model = builder->target->kinds[kind].model;
+    const ModelMetric *end = model->metrics + model->n_metrics;
+    bool has_some = false;
+    for (const ModelMetric *it = model->metrics; it < end; it++)
+        has_some |= model_metric_is_in_set(it, entry->name) && it->expr;
+    for (const ModelMetric *it = model->metrics; it < end; it++) {
+        if (!model_metric_is_in_set(it, entry->name) || (has_some && !it->expr))
+            continue;
+        int r = has_own_entry(builder, it);
+        if (r == 0)
+            r = add_on_kind(builder, kind, it, entry->origin);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
 int builtin_metric_add(Builder *builder, const ConfigMetric *entry) {
     int r = 0;
+    if (model_has_set(builder->target->kinds[0].model, entry->name)) {
+        for (size_t kind = 0; r == 0 && kind < builder->target->n_kinds; kind++)
+            r = add_set(builder, kind, entry);
+        return r;
+    }
     for (size_t kind = 0; r == 0 && kind < builder->target->n_kinds; kind++) {
         const ModelMetric *model =
             model_find_metric(builder->target->kinds[kind].model, entry->name);

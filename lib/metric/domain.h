@@ -22,6 +22,7 @@ typedef struct Metric {
     bool may_take_turns;     /* If it fits no group, it is cut into parts that do. */
     Unavailable unavailable; /* Its own, or that of an input. */
     Priority priority;
+    const char *set; /* As in ModelMetric. */
     const char *help;
     const char *expr; /* NULL if it has no definition here, and then no inputs either. */
     const char *requests;

@@ -99,7 +99,8 @@ static int add_entry(Builder *builder, size_t index) {
         return error_out_of_memory(builder->error);
 
     int r = entry_resolve(builder, entry->spec, entry->optional, &builder->entry_for[index]);
-    if (r == -ENOENT && model_find_metric(builder->target->kinds[0].model, entry->spec))
+    if (r == -ENOENT && (model_find_metric(builder->target->kinds[0].model, entry->spec) ||
+                         model_has_set(builder->target->kinds[0].model, entry->spec)))
         r = error_set(builder->error, -EINVAL, NO_ORIGIN, "'%s' is a metric; %s", entry->spec,
                       origin_is_flag(entry->origin) ? "ask for it with -M"
                                                     : "list it under \"metrics\"");
