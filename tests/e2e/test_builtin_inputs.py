@@ -43,11 +43,13 @@ UMASKS = {
     "dram_prefetches": r"LS_HW_PF_DC_FILL\..*DRAM",
     "dram_reads": DEMAND_FILLS + ".*(DRAM|MEM_IO).*",
     "dram_traffic": r"LS_ANY_FILLS_FROM_SYS\.MEM_IO.*",
+    "llc_misses": DEMAND_FILLS + "(.*(DRAM|MEM_IO).*|EXT_CACHE.*|(NEAR|FAR|.*RMT)_CACHE|ALT.*)",
     "local_memory_stall_cycles": r"MEM_BOUND_STALLS_LOAD\.LLC_MISS.*",
     "reads": DEMAND_FILLS + ".*",
     "remote_cache_reads": DEMAND_FILLS + "(?!INT_).*CACHE.*",
 }
 FROM_L2 = 0x100
+COUNTER_MASK = 0xFF << 24
 # Where Intel names too little, the CPU whose names fill the gap.
 LENDERS = {
     "clearwater-forest": "granite-rapids",
@@ -110,7 +112,11 @@ def test_an_input_is_a_name_or_joins_names(exporter, table):
             assert config1 & SNOOP_BITS | optional == NO_CACHE_SUPPLIED, name
             ignored = SNOOP_BITS
 
-        if (config, config1) in names.values():
+        # test_topdown.py compares these with the events in the vendor's formulas.
+        is_fraction_or_masked = config & 0x80FF == 0x8000 or config & COUNTER_MASK
+        if (config, config1) in names.values() or (
+            metric["name"].startswith("topdown_") and is_fraction_or_masked
+        ):
             continue
         if config1:
             requests = REQUESTS[metric["requests"]]

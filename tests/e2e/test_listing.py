@@ -240,9 +240,14 @@ def test_a_hybrid_cpu_has_metrics_for_each_core(metrics):
     assert found["read_latency_cycles", "efficiency"]["status"] == "unsupported"
 
 
-def test_an_unlisted_cpu_has_only_the_generic_metric(exporter, metrics):
+def test_an_unlisted_cpu_has_only_the_generic_metrics(exporter, metrics):
     supported = [name for (name, _), m in metrics(UNLISTED).items() if m["status"] == "supported"]
-    assert supported == ["instructions_per_cycle"]
+    assert supported == [
+        "instructions_per_cycle",
+        "llc_misses_per_kilo_instruction",
+        "branch_miss_ratio",
+        "cpu_frequency_hertz",
+    ]
     assert "only the kernel's generic names" in exporter("events", "--cpu", UNLISTED).stderr
 
 

@@ -1,7 +1,10 @@
 /* What must hold for every file in events/. A new file becomes a test here by itself. */
+#include <linux/perf_event.h>
+
 #include "base/text.h"
 #include "catalog/statement.h"
 #include "catalog/table.h"
+#include "event/generic.h"
 #include "formula/shape.h"
 #include "open_catalog.h"
 #include "plan/planner.h"
@@ -24,9 +27,11 @@ static const char *const known_requests[] = {
     "l1_misses",
     "l2_miss_loads",
     "last_level_reads",
+    "last_level_requests",
     "reads_to_core",
     "retired_l3_miss_loads",
     "retired_loads",
+    "slots",
     "split_locks",
     "tile_data",
     "tile_rfo",
@@ -101,12 +106,19 @@ static Event input_event(const Catalog *catalog, size_t core, const ModelMetric 
                 .constraint = constrain(catalog, core, input->config, input->config1),
             };
     }
-    if (strcmp(name, "cycles") != 0)
+    const GenericEvent *generic = generic_find(name);
+    if (!generic && !text_starts_with(name, "msr/"))
         fail_msg("%s uses '%s', which is no input", metric->name, name);
+    uint32_t fixed = strcmp(name, "cycles") == 0         ? FIXED_CYCLES
+                     : strcmp(name, "instructions") == 0 ? FIXED_INSTRUCTIONS
+                     : strcmp(name, "ref-cycles") == 0   ? FIXED_REFERENCE_CYCLES
+                                                         : 0;
     return (Event){
         .label = name,
-        .needs_counter = true,
-        .constraint = {ANY_GENERAL_COUNTER, catalog_core(catalog, core)->fixed_mask & FIXED_CYCLES},
+        .encoding = {.type = PERF_TYPE_MAX + (generic ? generic->type : PERF_TYPE_MAX),
+                     .config = generic ? generic->config : 0},
+        .needs_counter = generic && generic->type == PERF_TYPE_HARDWARE,
+        .constraint = {ANY_GENERAL_COUNTER, catalog_core(catalog, core)->fixed_mask & fixed},
     };
 }
 
@@ -172,11 +184,13 @@ static void check_metric(const Catalog *catalog, size_t core, const ModelMetric 
     Error error;
     CLEANUP(formula_free) Formula *formula = NULL;
     assert_succeeds(formula_parse(metric->expr, &formula, &error), error);
+    if (metric->set) /* tests/e2e/test_topdown.py plans those, which may take several turns. */
+        return;
     double numerator[FORMULA_MAX_INPUTS], denominator[FORMULA_MAX_INPUTS];
     assert_true(text_ends_with(metric->expr, "/ seconds") ||
+                text_ends_with(metric->expr, "/ {cpu-clock}") ||
                 formula_as_ratio(formula, numerator, denominator));
-    if (strcmp(metric->name, "instructions_per_cycle") != 0)
-        check_that_it_fits_one_group(catalog, core, metric, formula);
+    check_that_it_fits_one_group(catalog, core, metric, formula);
 }
 
 static void test_table(void **state) {
