@@ -27,7 +27,7 @@ old one in force. Only a change of *listen*, and switching *tls* on or off, need
 	A list of built-in metrics' names, which *pmu_exporter metrics* shows, and of objects with the
 	keys below. The default is dram_read_ratio, remote_dram_read_ratio, remote_dram_traffic_ratio,
 	read_latency_cycles and instructions_per_cycle. memory_bandwidth adds the bytes read and written
-	per socket.
+	per socket. topdown stands for all the parts of top-down's levels 1 and 2 that the CPU has.
 
 	*name*
 		A built-in metric or, with *expr*, your own, exported as pmu_custom\_ and the name. Yours
@@ -106,7 +106,7 @@ An object in either list may also have these keys:
 		the busiest get them.
 
 	*metrics*, *events*
-		Lists of the ratios and events that are split per cgroup. The default is all of them.
+		Lists of the ratios and events that are split per cgroup. The default is all but top-down.
 
 	*placement*
 		Whether each cgroup's CPU time and pages per NUMA node are exported, with a verdict. The

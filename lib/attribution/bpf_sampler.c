@@ -107,7 +107,8 @@ static void switch_to(BpfSampler *sampler, const GroupList *next) {
     for (size_t i = 0; i < next->n_groups; i++) {
         const Group *group = &sampler->plan->groups[next->groups[i]];
         for (size_t member = 0; member < group->n_members; member++)
-            table->live[table->n_live++] = (__u32)(group->first_member + member);
+            if (!sampler->plan->members[group->first_member + member].skips_cgroups)
+                table->live[table->n_live++] = (__u32)(group->first_member + member);
     }
     swap_tables(sampler);
 }

@@ -203,7 +203,7 @@ static int add_observer(CgroupTotals *cgroups, size_t domain, WindowShape shape)
         if (!cpus[i])
             return -ENOMEM;
     }
-    return coverage_init(&observer->coverage, planned->plan->n_members, shape, arena);
+    return coverage_init(&observer->coverage, planned->plan, shape, arena);
 }
 
 static int add_domains(CgroupTotals *cgroups) {

@@ -14,8 +14,9 @@ static size_t n_columns(const Coverage *coverage) {
     return N_SIDES * (FIRST_MEMBER + coverage->n_members);
 }
 
-int coverage_init(Coverage *coverage, size_t n_members, WindowShape shape, Arena *arena) {
-    coverage->n_members = n_members;
+int coverage_init(Coverage *coverage, const Plan *plan, WindowShape shape, Arena *arena) {
+    coverage->members = plan->members;
+    coverage->n_members = plan->n_members;
     coverage->round = ARENA_NEW(arena, double, n_columns(coverage));
     return coverage->round ? window_init(&coverage->window, n_columns(coverage), shape, arena)
                            : -ENOMEM;
@@ -30,7 +31,8 @@ void coverage_add(Coverage *coverage, const uint64_t *row, bool is_known, bool i
     add(coverage, BUSY_TIME, is_idle ? 0 : row[coverage->n_members], is_known);
     add(coverage, ALL_TIME, row[coverage->n_members], is_known);
     for (size_t i = 0; i < coverage->n_members; i++)
-        add(coverage, FIRST_MEMBER + i, row[i], is_known);
+        if (!coverage->members[i].skips_cgroups)
+            add(coverage, FIRST_MEMBER + i, row[i], is_known);
 }
 
 void coverage_end_round(Coverage *coverage, uint64_t length_ns) {

@@ -2,15 +2,17 @@
 #pragma once
 
 #include "estimate/window.h"
+#include "plan/plan.h"
 
 typedef struct Coverage {
     size_t n_members;
+    const Member *members;
     double *round; /* Two columns, all and known, for each member, the busy time and all time. */
     Window window;
 } Coverage;
 
 /* Returns 0 or -ENOMEM. */
-int coverage_init(Coverage *coverage, size_t n_members, WindowShape shape, Arena *arena);
+int coverage_init(Coverage *coverage, const Plan *plan, WindowShape shape, Arena *arena);
 
 /* Adds a row of a method's tally to the round that is ending. */
 void coverage_add(Coverage *coverage, const uint64_t *row, bool is_known, bool is_idle);

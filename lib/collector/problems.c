@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "plan/cgroup_series.h"
 #include "plan/cost.h"
 
 #define DESCRIBE(text, ...) snprintf(text, sizeof(text), __VA_ARGS__)
@@ -217,10 +218,36 @@ static void add_idle_patterns(Problems *problems, const Registry *registry) {
     }
 }
 
-static void add_unsplit(Problems *problems, const char *key, const SeriesChoice *choice,
-                        const char *const *series, size_t n_series) {
+/* Tells why a planned metric that is called @name, or is in that set, is not split. Returns
+ * whether there is any such metric. */
+static bool explain_metrics(Problems *problems, const HostPlan *plan, const char *name) {
+    bool is_known = false;
+    for (const DomainPlan *it = plan->domains; it < plan->domains + plan->n_domains; it++)
+        for (size_t i = 0; it->splits_cgroups && i < it->domain->n_metrics; i++) {
+            const Metric *metric = &it->domain->metrics[i];
+            if ((strcmp(metric->name, name) != 0 && strcmp(metric->set ?: "", name) != 0) ||
+                !host_plan_has_metric(plan, metric))
+                continue;
+            is_known = true;
+            const char *obstacle = cgroup_series_obstacle(plan, metric);
+            Problem *problem = obstacle ? problems_add(problems, STATUS_OK, 6, name) : NULL;
+            if (!problem)
+                continue;
+            DESCRIBE(problem->cause,
+                     "'%.300s' in cgroups.metrics has no series per cgroup here%s: %s",
+                     metric->name, strcmp(metric->name, name) ? ", like others of its set" : "",
+                     obstacle);
+            DESCRIBE(problem->remedy, "list only metrics that have a pmu_derived_numerator_total, "
+                                      "and combine those in PromQL");
+        }
+    return is_known;
+}
+
+static void add_unsplit(Problems *problems, const HostPlan *plan, const char *key,
+                        const SeriesChoice *choice, const char *const *series, size_t n_series) {
     for (const char **name = choice->names; name < choice->names + choice->n_names; name++) {
-        bool is_split = false;
+        bool is_split =
+            choice == &plan->settings->cgroups.metrics && explain_metrics(problems, plan, *name);
         for (size_t i = 0; i < n_series; i++)
             is_split |= strcmp(series[i], *name) == 0;
         Problem *problem = is_split ? NULL : problems_add(problems, STATUS_OK, 6, *name);
@@ -238,10 +265,10 @@ static void add_workload_problems(Problems *problems, const Setup *setup) {
     const CgroupSeries *series = &setup->plan->cgroup_series;
     add_idle_patterns(problems, registry);
     if (cgroup_totals_health(setup->cgroups).unavailable.status == STATUS_OK) {
-        add_unsplit(problems, "metrics", &registry->config->metrics, series->metric_names,
-                    series->n_metrics);
-        add_unsplit(problems, "events", &registry->config->events, series->event_labels,
-                    series->n_events);
+        add_unsplit(problems, setup->plan, "metrics", &setup->plan->settings->cgroups.metrics,
+                    series->metric_names, series->n_metrics);
+        add_unsplit(problems, setup->plan, "events", &registry->config->events,
+                    series->event_labels, series->n_events);
     }
     PageGap gap = workloads_find_gap(setup->workloads);
     Problem *problem = gap != GAP_NONE ? problems_add(problems, STATUS_OK, gap, "pages") : NULL;

@@ -32,6 +32,12 @@ static int read_pattern(const Reader *reader, const cJSON *entry, const char **r
                          remedy);
 }
 
+/* The names of a set's metrics start with the set's, and only the tables know the rest. */
+static bool names_it_or_a_member(const char *entry, const char *name) {
+    return strcmp(entry, name) == 0 ||
+           (!strchr(entry, '_') && text_starts_with(name, entry) && name[strlen(entry)] == '_');
+}
+
 /* A user's metric may be given with or without the prefix under which it is served. */
 static int read_metric_name(const Reader *reader, const cJSON *entry, const char **ret) {
     Config *config = reader->config;
@@ -43,7 +49,7 @@ static int read_metric_name(const Reader *reader, const cJSON *entry, const char
     const char *bare = *ret + (text_starts_with(*ret, CUSTOM_PREFIX) ? strlen(CUSTOM_PREFIX) : 0);
     const ConfigMetric *custom = NULL;
     for (const ConfigMetric *it = config->metrics; it < config->metrics + config->n_metrics; it++) {
-        if (!it->expr && strcmp(it->name, *ret) == 0)
+        if (!it->expr && names_it_or_a_member(it->name, *ret))
             return 0;
         if (it->expr && (strcmp(it->name, bare) == 0 || strcmp(it->name, *ret) == 0))
             custom = it;

@@ -6,9 +6,12 @@
  * group. If no group is always on to tell the time, the owner leads one. */
 static size_t count_cgroup_descriptors(const Plan *plan) {
     bool needs_clock = true;
-    for (size_t i = 0; i < plan->n_groups; i++)
+    size_t n_members = 0;
+    for (size_t i = 0; i < plan->n_groups; i++) {
         needs_clock &= plan->groups[i].needs_counters;
-    return 2 + plan->n_groups + needs_clock;
+        n_members += !plan_group_skips_cgroups(plan, i);
+    }
+    return 2 + n_members + needs_clock;
 }
 
 static size_t count_series(const HostPlan *plan, const DomainPlan *planned) {

@@ -44,7 +44,8 @@ static size_t add_member(Emitter *emitter, size_t unique, bool is_source) {
     member = emitter->latest_member[unique] = plan->n_members++;
     group->n_members++;
     const UniqueEvent *source = &emitter->draft->model.uniques[unique];
-    emitter->members[member] = (Member){source->event, source->encoding, source->is_implied};
+    emitter->members[member] = (Member){
+        .event = source->event, .encoding = source->encoding, .is_implied = source->is_implied};
     emitter->unique_of_member[member] = unique;
     emitter->group_of_member[member] = plan->n_groups - 1;
     emitter->member_is_source[member] = is_source;

@@ -1,8 +1,6 @@
 #include "plan/host_plan.h"
 
-#include <string.h>
-
-#include "base/name_map.h"
+#include "plan/cgroup_series.h"
 #include "plan/planner.h"
 
 #define FIT_REMEDY "lower reserve_counters, give a guest more counters, or remove it"
@@ -106,75 +104,6 @@ static void mark_unused_cores(HostPlan *plan) {
         it->is_used = !some_core_is_used || it->domain->scope != PMU_PER_CPU || it->places.n_places;
 }
 
-static bool is_chosen(const SeriesChoice *choice, const char *name) {
-    for (size_t i = 0; i < choice->n_names; i++)
-        if (strcmp(choice->names[i], name) == 0)
-            return true;
-    return !choice->is_set;
-}
-
-static int add_series(NameMap *map, const char **names, const SeriesChoice *choice,
-                      const char *name) {
-    if (name_map_get(map, name, NULL) || !is_chosen(choice, name))
-        return 0;
-    names[map->n_names] = name;
-    return name_map_put(map, name, map->n_names);
-}
-
-static size_t find_series(const NameMap *map, const char *name, bool is_split) {
-    size_t index;
-    return is_split && name_map_get(map, name, &index) ? index : PLAN_NONE;
-}
-
-static bool splits_metric(const HostPlan *plan, size_t domain, const Metric *metric) {
-    return plan->domains[domain].splits_cgroups && metric->kind == METRIC_RATIO;
-}
-
-static void assign_series(HostPlan *plan, size_t index, const NameMap *events,
-                          const NameMap *metrics) {
-    DomainPlan *planned = &plan->domains[index];
-    const Domain *domain = planned->domain;
-    for (size_t i = 0; i < domain->n_events; i++)
-        planned->cgroup_events[i] =
-            find_series(events, domain->events[i].label, planned->splits_cgroups);
-    for (size_t i = 0; i < domain->n_metrics; i++)
-        planned->cgroup_metrics[i] = find_series(metrics, domain->metrics[i].name,
-                                                 splits_metric(plan, index, &domain->metrics[i]));
-}
-
-static int list_cgroup_series(HostPlan *plan) {
-    const CgroupsConfig *config = &plan->settings->cgroups;
-    CgroupSeries *series = &plan->cgroup_series;
-    size_t n_events = 0, n_metrics = 0;
-    for (size_t d = 0; d < plan->n_domains; d++) {
-        n_events += plan->domains[d].domain->n_events;
-        n_metrics += plan->domains[d].domain->n_metrics;
-    }
-    series->event_labels = ARENA_NEW(&plan->arena, const char *, n_events);
-    series->metric_names = ARENA_NEW(&plan->arena, const char *, n_metrics);
-    int r = series->event_labels && series->metric_names ? 0 : -ENOMEM;
-
-    CLEANUP(name_map_done) NameMap events = {0}, metrics = {0};
-    for (size_t d = 0; d < plan->n_domains; d++) {
-        const DomainPlan *planned = &plan->domains[d];
-        const Domain *domain = planned->domain;
-        for (size_t i = 0; r >= 0 && i < domain->n_events; i++)
-            if (planned->splits_cgroups && planned->plan->events[i].n_sources > 0)
-                r = add_series(&events, series->event_labels, &config->events,
-                               domain->events[i].label);
-        for (const Metric *it = domain->metrics; r >= 0 && it < domain->metrics + domain->n_metrics;
-             it++)
-            if (splits_metric(plan, d, it) && host_plan_has_metric(plan, it))
-                r = add_series(&metrics, series->metric_names, &config->metrics, it->name);
-    }
-    /* What one kind of core no longer counts stays in the series, which must not fall. */
-    for (size_t d = 0; d < plan->n_domains; d++)
-        assign_series(plan, d, &events, &metrics);
-    series->n_events = events.n_names;
-    series->n_metrics = metrics.n_names;
-    return r;
-}
-
 int host_plan_new(const Settings *settings, const Resolution *resolution, const Host *host,
                   const Prober *prober, HostPlan **ret, Error *error) {
     CLEANUP(host_plan_free) HostPlan *plan = calloc(1, sizeof(*plan));
@@ -207,7 +136,7 @@ int host_plan_new(const Settings *settings, const Resolution *resolution, const 
             it->metric_unavailable[i] = check_metric(plan, &it->domain->metrics[i]);
     }
     plan->cgroup_series.n_nodes = host ? MAX(cpu_set_count(&host->nodes), 1) : 1;
-    if (list_cgroup_series(plan) < 0)
+    if (cgroup_series_choose(plan) < 0)
         return error_out_of_memory(error);
     *ret = TAKE(plan);
     return 0;

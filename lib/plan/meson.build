@@ -1,4 +1,5 @@
 lib_sources += files(
+  'cgroup_series.c',
   'cost.c',
   'counters.c',
   'cut.c',

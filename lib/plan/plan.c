@@ -35,6 +35,14 @@ bool set_plan_is_in_slot(const SetPlan *set, const Slot *slot) {
     return false;
 }
 
+bool plan_group_skips_cgroups(const Plan *plan, size_t group) {
+    const Group *it = &plan->groups[group];
+    for (size_t i = 0; i < it->n_members; i++)
+        if (!plan->members[it->first_member + i].skips_cgroups)
+            return false;
+    return it->needs_counters; /* One that is always on may have to tell the time. */
+}
+
 MsrText plan_describe_msr(const Plan *plan, const Slot *slot, int msr) {
     MsrText shown = {""};
     for (const CounterAssignment *assignment = slot->assignments;

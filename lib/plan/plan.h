@@ -8,9 +8,10 @@
 
 /* One perf event. It serves every event of the domain that has its encoding. */
 typedef struct Member {
-    size_t event;      /* One of those events. */
-    Encoding encoding; /* To open. An offcore event may have the other MSR's code here. */
-    bool is_implied;   /* It is the slots event that @event needs as a leader, and serves none. */
+    size_t event;       /* One of those events. */
+    Encoding encoding;  /* To open. An offcore event may have the other MSR's code here. */
+    bool is_implied;    /* It is the slots event that @event needs as a leader, and serves none. */
+    bool skips_cgroups; /* It is not read at context switches. cgroup_series.h sets this. */
 } Member;
 
 const char *member_label(const Member *member, const Domain *domain);
@@ -82,6 +83,8 @@ typedef struct Plan {
 typedef struct MsrText {
     char text[sizeof("0xffffffffffffffff")];
 } MsrText;
+
+bool plan_group_skips_cgroups(const Plan *plan, size_t group); /* All its members do. */
 
 /* What an offcore MSR holds in @slot: "0x10001", "kernel" if that chooses it, or "" if unused. */
 MsrText plan_describe_msr(const Plan *plan, const Slot *slot, int msr);

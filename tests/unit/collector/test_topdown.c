@@ -1,5 +1,6 @@
 /* Intel's slots and their fractions on the simulated kernel. */
 #include "checks.h"
+#include "support/services.h"
 
 #define SLOTS_PER_NS 10
 
@@ -98,6 +99,73 @@ static void test_nothing_is_opened_unasked(UNUSED void **state) {
     assert_int_equal(rig_metric(rig, "instructions_per_cycle").status, STATUS_OK);
 }
 
+static void test_the_set_is_one_group_that_stays_on(UNUSED void **state) {
+    CLEANUP(rig_free) Rig *rig = rig_with_shares("sapphirerapids", NULL);
+    rig_start(rig, "{\"metrics\": [\"topdown\", \"dram_read_ratio\", \"remote_dram_read_ratio\"]}");
+    rig_run_rounds(rig, SECONDS(5));
+    assert_share(rig, "topdown_backend_bound_ratio", 0.5);
+    assert_share(rig, "topdown_core_bound_ratio", 0.13);
+    assert_near(rig_metric(rig, "topdown_core_bound_ratio").values[0].coverage, 1, 1e-3);
+    assert_int_equal(rig_metric(rig, "topdown_memory_bound_ratio").definition->kind, METRIC_RATIO);
+}
+
+static void test_a_guest_counts_nothing_for_what_it_lacks(UNUSED void **state) {
+    CLEANUP(rig_free) Rig *rig = rig_with_shares("icelake-sp", without_fractions);
+    rig_start(rig, "{\"metrics\": [\"topdown\"], \"events\": []}");
+    assert_metric_is_left_out(rig, "topdown_retiring_ratio", STATUS_UNSUPPORTED);
+    assert_int_equal(rig_plan(rig, 0)->domain->n_events, 0);
+
+    CLEANUP(rig_free) Rig *zen = rig_new("zen3", NULL, NULL);
+    rig_start(zen, "{\"metrics\": [\"cpu_frequency_hertz\"], \"events\": []}");
+    assert_metric_is_left_out(zen, "cpu_frequency_hertz", STATUS_UNSUPPORTED);
+    assert_non_null(rig_problem(zen, "the kernel has no event msr/aperf/"));
+    assert_int_equal(rig_plan(zen, 0)->domain->n_events, 0);
+}
+
+static const struct SplitCase {
+    const char *name, *machine, *cpu_id, *choice;
+    size_t n_metrics, n_fractions_read;
+    const char *warning;
+} split_cases[] = {
+    {"off by default", "sapphirerapids", NULL, "", 1, 0, NULL},
+    {"a part", "sapphirerapids", NULL, "\"metrics\": [\"topdown_backend_bound_ratio\"]", 1, 4,
+     NULL},
+    {"the set", "sapphirerapids", NULL, "\"metrics\": [\"topdown\"]", 6, 7, "is no ratio"},
+    {"a difference", "sapphirerapids", NULL, "\"metrics\": [\"topdown_core_bound_ratio\"]", 0, 0,
+     "is no ratio"},
+    {"a misspelt part", "sapphirerapids", NULL, "\"metrics\": [\"topdown_core\"]", 0, 0,
+     "'topdown_core' in"},
+    {"a ratio on one kind of core", "alderlake", NULL,
+     "\"metrics\": [\"topdown_frontend_bound_ratio\"]", 0, 0, "is no ratio"},
+    {"slots of whole cores", "haswell-ep", "GenuineIntel-6-55-4",
+     "\"metrics\": [\"topdown_retiring_ratio\"]", 0, 0, "whole cores"},
+};
+
+static void test_what_is_split_per_cgroup(void **state) {
+    const struct SplitCase *row = *state;
+    CLEANUP(rig_free) Rig *rig = rig_new(row->machine, &(FakeMachine){.cpu_id = row->cpu_id}, NULL);
+    services_start(rig);
+    CLEANUP(buffer_done) Buffer config = {0};
+    buffer_printf(&config,
+                  "{\"metrics\": [\"topdown\", \"instructions_per_cycle\"], \"events\": [], "
+                  "\"cgroups\": {%s}}",
+                  row->choice);
+    rig_start(rig, config.data);
+    rig_run(rig, SECONDS(3));
+
+    const CgroupsSnapshot *cgroups = collector_snapshot(rig->collector)->cgroups;
+    assert_true(cgroups->status == STATUS_OK && cgroups->coverage == 1);
+    assert_int_equal(cgroups->n_metrics, row->n_metrics);
+    assert_int_equal(cgroups->n_events, 2);
+    assert_int_equal(rig_problem(rig, row->warning ?: "per cgroup") != NULL, row->warning != NULL);
+
+    const Plan *plan = rig_plan(rig, 0)->plan;
+    size_t n_read = 0;
+    for (const Member *it = plan->members; it < plan->members + plan->n_members; it++)
+        n_read += (it->encoding.config & 0x80ff) == 0x8000 && !it->skips_cgroups;
+    assert_int_equal(n_read, row->n_fractions_read);
+}
+
 static const struct PaceCase {
     const char *name;
 } paces[] = {
@@ -124,6 +192,9 @@ int main(void) {
     ADD_TEST(&suite, test_each_kind_of_core_has_its_own_meaning);
     ADD_TEST(&suite, test_nothing_is_opened_where_the_alias_is_missing);
     ADD_TEST(&suite, test_nothing_is_opened_unasked);
+    ADD_TEST(&suite, test_the_set_is_one_group_that_stays_on);
+    ADD_TEST(&suite, test_a_guest_counts_nothing_for_what_it_lacks);
+    ADD_ROWS(&suite, split_cases, test_what_is_split_per_cgroup);
     ADD_ROWS(&suite, paces, test_fractions_are_reset_within_two_seconds);
     return suite_run(&suite);
 }
