@@ -8,6 +8,7 @@ lib_sources += files(
   'services.c',
   'sources.c',
   'status_page.c',
+  'topdown.c',
   'workloads.c',
 )
 

@@ -116,25 +116,37 @@ static void write_card(Buffer *out, MetricView view) {
     html_printf(out, "</article>\n");
 }
 
-static void write_cards(Buffer *out, const Snapshot *snapshot, bool measured) {
+static void write_cards(Buffer *out, const Snapshot *snapshot, bool topdown, bool measured) {
     for (size_t i = 0; i < snapshot->n_domains; i++)
         for (size_t metric = 0; metric < snapshot->domains[i].n_metrics; metric++) {
             MetricView view = {&snapshot->domains[i], &snapshot->domains[i].metrics[metric]};
-            if (status_is_measured(view.metric->status) == measured)
+            if (status_is_measured(view.metric->status) == measured &&
+                text_starts_with(view.metric->name, TOPDOWN_PREFIX) == topdown)
                 write_card(out, view);
         }
 }
 
 void page_write_metrics(Buffer *out, const Snapshot *snapshot) {
-    size_t n_metrics = 0;
+    size_t n_metrics = 0, n_topdown = 0;
     for (size_t i = 0; i < snapshot->n_domains; i++)
-        n_metrics += snapshot->domains[i].n_metrics;
+        for (size_t metric = 0; metric < snapshot->domains[i].n_metrics; metric++, n_metrics++)
+            n_topdown +=
+                text_starts_with(snapshot->domains[i].metrics[metric].name, TOPDOWN_PREFIX);
     if (n_metrics == 0)
         return;
 
     html_printf(out, "<section id='metrics'><h2>Metrics <small>± is two standard errors of the "
                      "rotation</small></h2><div class='cards'>\n");
-    write_cards(out, snapshot, true);
-    write_cards(out, snapshot, false);
-    html_printf(out, "</div></section>\n");
+    write_cards(out, snapshot, false, true);
+    write_cards(out, snapshot, false, false);
+    html_printf(out, "</div>");
+    if (n_topdown > 0) {
+        html_printf(
+            out,
+            "<details class='more'><summary>Top-down, part by part</summary><div class='cards'>\n");
+        write_cards(out, snapshot, true, true);
+        write_cards(out, snapshot, true, false);
+        html_printf(out, "</div></details>");
+    }
+    html_printf(out, "</section>\n");
 }

@@ -10,6 +10,8 @@ BAND = (
     " The band is two standard errors of the exporter's window. Where the exporter reports cores"
     " or CPUs, their errors are taken to add up in full, so the band errs on the wide side."
 )
+RETIRING = "topdown_retiring_ratio"
+MEAN = " Where the exporter reports cores or CPUs, each counts alike, however busy it is."
 
 
 def series(family: str, metric: str) -> str:
@@ -44,22 +46,72 @@ def host_ratio(metric: str) -> str:
     )
 
 
+def only_its_node(expr: str) -> str:
+    return expr + ' and on (scope) label_replace(vector(1), "scope", "$scope", "", "")'
+
+
+def for_each_node(panel: Json) -> Json:
+    return {**panel, "repeat": "scope", "repeatDirection": "h", "maxPerRow": 4}
+
+
 def node_band(title: str, about: str, metric: str, colour: str) -> Json:
     """Grafana fills between named series only, so each node gets a panel of its own."""
     error, weight = series("standard_error", metric), rate("denominator", metric, GRAPH)
     mean_error = quotient(
         by_node("sum", f"{error} * {weight}"), by_node("sum", f"{weight} and {error}")
     )
-    only = ' and on (scope) label_replace(vector(1), "scope", "$scope", "", "")'
     panel = panels.band_graph(
         f"{title}: $scope",
         about + BAND,
         SHARE,
-        node_ratio(metric) + only,
+        only_its_node(node_ratio(metric)),
         f"2 * {mean_error}",
         colour,
     )
-    return {**panel, "repeat": "scope", "repeatDirection": "h", "maxPerRow": 4}
+    return for_each_node(panel)
+
+
+def slot_share(part: str) -> str:
+    """From the gauge, since most CPUs have totals for only some parts."""
+    return by_node("avg", f"pmu_topdown_{part}_ratio{{{ON_HOST}}}")
+
+
+def topdown() -> Json:
+    parts = {
+        "retiring": "green",
+        "bad_speculation": "purple",
+        "frontend_bound": "blue",
+        "backend_bound": "orange",
+    }
+    panel = panels.graph(
+        "Pipeline slots: $scope",
+        "Needs `topdown` among the host's metrics. On AMD, the SMT sibling has the rest." + MEAN,
+        SHARE,
+        *((part.replace("_", " "), only_its_node(slot_share(part))) for part in parts),
+    )
+    defaults = panel["fieldConfig"]["defaults"]
+    defaults["custom"].update(lineWidth=1, fillOpacity=70, stacking={"mode": "normal"})
+    defaults["max"] = 1
+    for part, colour in parts.items():
+        fixed = {"color": {"mode": "fixed", "fixedColor": colour}}
+        panels.override(panel, part.replace("_", " "), fixed)
+    return for_each_node(panel)
+
+
+def backend_causes() -> list[Json]:
+    causes = {
+        "memory_bound": "Slots that waited for data. Compare it with the node's remote share.",
+        "core_bound": "Slots that waited for execution units, which no placement helps.",
+    }
+    return [
+        panels.graph(
+            part.replace("_", " ").capitalize(),
+            about + MEAN,
+            SHARE,
+            ("{{scope}}", slot_share(part)),
+        )
+        for part, about in causes.items()
+    ]
 
 
 def headlines() -> list[Json]:
@@ -157,7 +209,8 @@ def definitions() -> Json:
 
 
 def build() -> Json:
-    scopes = by_node("group", " or ".join(series("coverage_ratio", m) for m in (REMOTE, DRAM)))
+    counted = (series("coverage_ratio", metric) for metric in (REMOTE, DRAM, RETIRING))
+    scopes = by_node("group", " or ".join(counted))
     board = Dashboard(
         HOST,
         "Host",
@@ -187,6 +240,10 @@ def build() -> Json:
         panels.graph("Instructions per cycle", "", COUNT, ("{{scope}}", node_ratio(IPC))),
         bandwidth(),
     )
+
+    board.heading("Top-down")
+    board.add(7, topdown())
+    board.add(7, *backend_causes())
 
     board.heading("Trust")
     coverage = by_node("min", f"pmu_derived_coverage_ratio{{{ON_HOST}}}")

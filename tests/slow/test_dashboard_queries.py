@@ -55,7 +55,10 @@ MACHINES = {
         machine="sapphirerapids",
         n_scrapes=14,
         prepare=SERVICES + "set_load step:100000",
-        config={"cgroups": {"match": ["/system.slice/*.service"]}},
+        config={
+            "metrics": [*METRICS[:4], "topdown"],
+            "cgroups": {"match": ["/system.slice/*.service"]},
+        },
     ),
     "by-cpu": dict(machine="haswell-ep", config={"aggregate": "cpu"}),
     "by-socket": dict(machine="skylake-sp", config={"aggregate": "socket", "metrics": METRICS}),
@@ -212,6 +215,7 @@ def test_the_other_links_lead_to_their_row(show):
     assert (again.values["instance"], again.values["cgroup"]) == ("stepped", row["cgroup"])
 
 
+TOPDOWN = {"Pipeline slots: $scope", "Memory bound", "Core bound"}
 NO_REMOTE_SHARE = {"Remote share", "Its error", "Its coverage", "Remote share: $scope"}
 
 
@@ -228,7 +232,17 @@ NO_REMOTE_SHARE = {"Remote share", "Its error", "Its coverage", "Remote share: $
 def test_a_host_lacks_only_what_it_does_not_measure(show, instance, scopes, missing):
     board = show("pmu-host", instance=instance)
     assert board.options["scope"] == scopes
-    assert board.lacking_data() == {"Memory bandwidth", *missing}
+    topdown = TOPDOWN if instance != "stepped" else set()
+    assert board.lacking_data() == {"Memory bandwidth", *topdown, *missing}
+
+
+def test_the_pipelines_slots_add_up_and_show_the_step(show):
+    board = show("pmu-host", instance="stepped")
+    parts = board.results(board.panel("Pipeline slots: $scope"))
+    for node in 0, 1:
+        assert sum(part[node][1][-1] for part in parts) == pytest.approx(1, abs=0.001)
+    (memory,) = board.results(board.panel("Memory bound"))
+    assert len(memory) == 2 and all(line[-1] > line[0] for _, line in memory)
 
 
 def test_a_host_that_cannot_measure_shows_no_number(show):

@@ -196,6 +196,14 @@ static void markup(Sample *sample) {
     sample_aggregate_by_cpu(sample, 2);
 }
 
+static void with_topdown(Sample *sample) {
+    sample->metrics[DRAM_SHARE].name = "topdown_memory_bound_ratio";
+    sample->metrics[REMOTE_SHARE].name = "topdown_retiring_ratio";
+    sample->metrics[IPC].name = "topdown_backend_bound_ratio";
+    sample->node_values[IPC][0].value = 0.9;
+    sample->node_values[REMOTE_SHARE][1] = UNMEASURED;
+}
+
 static const struct PageCase {
     const char *name;
     void (*change)(Sample *sample);
@@ -211,6 +219,10 @@ static const struct PageCase {
      .markup = "<i style='width:70.00%'></i><u style='left:68.50%;width:3.00%'>"},
     {"the reads' sources multiply out", as_it_is,
      .shown = {"Node 0 Caches and other 60.0 % Local DRAM 36.0 % Remote DRAM 4.0 % 75 M reads"}},
+    {"top-down has a bar per node, with the parts that are measured", with_topdown,
+     .shown = {"Node 0 Retiring 10.0 % Backend bound 90.0 % memory 40.0 % Node 1 not counted",
+               "part by part topdown_memory_bound_ratio"},
+     .not_shown = {"Frontend bound"}, .markup = "<i class='remote' style='width:90.00%'>"},
     {"the plan shows counters and MSRs by slot", as_it_is,
      .shown = {"Slot 1 Slot 2 Counter 0", "Offcore MSR 1 0x", "0x730000001",
                "Always on: page-faults ."}},
