@@ -169,8 +169,8 @@ metrics.
 {
   "metrics": [
     "remote_dram_read_ratio",
-    {"name": "branch_miss_ratio",
-     "expr": "{branch-misses} / branches"},
+    {"name": "branches_per_instruction",
+     "expr": "branches / instructions"},
   ],
   "exclude_cpus": "isolated",
   "cgroups": {"match": ["/system.slice/*.service"]},
