@@ -225,10 +225,11 @@ static bool explain_metrics(Problems *problems, const HostPlan *plan, const char
     for (const DomainPlan *it = plan->domains; it < plan->domains + plan->n_domains; it++)
         for (size_t i = 0; it->splits_cgroups && i < it->domain->n_metrics; i++) {
             const Metric *metric = &it->domain->metrics[i];
-            if ((strcmp(metric->name, name) != 0 && strcmp(metric->set ?: "", name) != 0) ||
-                !host_plan_has_metric(plan, metric))
+            if (strcmp(metric->name, name) != 0 && strcmp(metric->set ?: "", name) != 0)
                 continue;
             is_known = true;
+            if (!host_plan_has_metric(plan, metric))
+                continue; /* It has a problem of its own. */
             const char *obstacle = cgroup_series_obstacle(plan, metric);
             Problem *problem = obstacle ? problems_add(problems, STATUS_OK, 6, name) : NULL;
             if (!problem)

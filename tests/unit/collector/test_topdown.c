@@ -137,6 +137,8 @@ static const struct SplitCase {
      "'topdown_core' in"},
     {"a ratio on one kind of core", "alderlake", NULL,
      "\"metrics\": [\"topdown_frontend_bound_ratio\"]", 0, 0, "is no ratio"},
+    {"a CPU without top-down is told so once", "zen3", NULL, "\"metrics\": [\"topdown\"]", 0, 0,
+     NULL},
     {"slots of whole cores", "haswell-ep", "GenuineIntel-6-55-4",
      "\"metrics\": [\"topdown_retiring_ratio\"]", 0, 0, "whole cores"},
 };
