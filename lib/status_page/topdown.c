@@ -31,14 +31,16 @@ static const struct Part {
 };
 
 static double value_of(const DomainSnapshot *domain, Share share, size_t node) {
-    MetricView view = share.metric ? metric_view_find(domain, share.metric) : (MetricView){0};
+    if (!share.metric)
+        return NAN;
+    MetricView view = metric_view_find(domain, share.metric);
     return metric_view_is_measured(view) ? view.metric->node_values[node].value : NAN;
 }
 
 /* Returns a part of level 1 that is measured, if there is one. */
 static MetricView find_any(const DomainSnapshot *domain) {
-    MetricView view = {0};
-    for (size_t i = 0; i < ARRAY_SIZE(parts) && !metric_view_is_measured(view); i++)
+    MetricView view = metric_view_find(domain, parts[0].whole.metric);
+    for (size_t i = 1; i < ARRAY_SIZE(parts) && !metric_view_is_measured(view); i++)
         view = metric_view_find(domain, parts[i].whole.metric);
     return view;
 }
