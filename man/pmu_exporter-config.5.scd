@@ -121,7 +121,12 @@ A time is a string with units: "100ms", "1.5s", "1m30s".
 	out, it is 100ms, lengthened as needed to keep the daemon under 2 % of one core.
 
 *window*
-	What the gauges average over, from 10ms to 1h. The default is 30s.
+	What the gauges average over, from 10ms to 1h. Left out, it is 30s, lengthened as needed to
+	hold 16 rounds.
+
+*correction*
+	Whether counts that take turns are corrected by an event that is always on, which is opened
+	for this if need be. The default is true.
 
 *reserve_counters*
 	General counters left free for other tools. The default is 0.

@@ -37,6 +37,7 @@ static void add_group(JsonWriter *json, cJSON *groups, const CheckDomain *domain
     cJSON *object = add_object(json, groups, NULL);
     add_count(json, object, "group", index + 1);
     json_add_number(json, object, "share", cost_share_of_group(domain->planned, index));
+    add_flag(json, object, "only_for_correction", group->is_unasked);
 
     cJSON *slots = add_array(json, object, "slots");
     for (size_t i = 0; i < plan->n_slots; i++)
@@ -105,6 +106,9 @@ static void add_domain(JsonWriter *json, cJSON *domains, const CheckReport *repo
     if (domain->rotates && domain->pmu_name)
         add_limits(json, object, &plan->limits);
     add_cost(json, object, checked->planned->rotation, checked->cost);
+    cJSON *always_on = add_array(json, object, "correction");
+    for (size_t i = 0; i < plan->n_always_on; i++)
+        json_add_text(json, always_on, NULL, domain->events[plan->always_on[i].event].label);
 
     cJSON *groups = add_array(json, object, "groups"), *slots = add_array(json, object, "slots");
     for (size_t i = 0; i < plan->n_groups; i++)

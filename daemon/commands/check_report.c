@@ -110,7 +110,8 @@ static bool metric_has_failed(const CheckReport *report, const CheckDomain *doma
     if (!metric->expr && metric->n_inputs == 0)
         return false; /* This CPU model has no such metric. */
     if (domain->planned->metric_unavailable[index].status != STATUS_UNSUPPORTED)
-        return domain->snapshot->metrics[index].status != STATUS_OK;
+        return domain->snapshot->metrics[index].status != STATUS_OK &&
+               domain->snapshot->metrics[index].status != STATUS_TOO_FEW_ROUNDS;
     return config_insists_on_metric(report->config, metric) &&
            !is_planned_somewhere(report->plan, metric->name, true);
 }

@@ -84,6 +84,18 @@ static void append_rotation(Buffer *out, const DomainPlan *planned, const Cost *
     buffer_append_text(out, ".\n");
 }
 
+static void append_correction(Buffer *out, const DomainPlan *planned) {
+    const Plan *plan = planned->plan;
+    if (!rotation_has_turns(planned->rotation) || planned->domain->scope != PMU_PER_CPU)
+        return;
+    buffer_append_text(out, "  Correction: ");
+    for (size_t i = 0; i < plan->n_always_on; i++) {
+        buffer_append_text(out, i == 0 ? "by " : ", ");
+        text_append_printable(out, planned->domain->events[plan->always_on[i].event].label);
+    }
+    buffer_append_text(out, plan->n_always_on > 0 ? ".\n" : "none; counts are scaled by time.\n");
+}
+
 static void append_slots_of(Buffer *out, const Plan *plan, size_t index) {
     const Group *group = &plan->groups[index];
     if (!group->needs_counters) {
@@ -119,6 +131,7 @@ static void append_group(Buffer *out, const CheckDomain *domain, size_t index) {
     const Plan *plan = domain->plan;
     buffer_printf(out, "  Group %zu: ", index + 1);
     append_slots_of(out, plan, index);
+    buffer_append_text(out, plan->groups[index].is_unasked ? ", only for the correction" : "");
     buffer_printf(out, ", %.3g %% of the time", 100 * cost_share_of_group(domain->planned, index));
     for (size_t i = 0, n_named = 0; i < domain->domain->n_sets; i++)
         if (set_plan_is_in_group(&plan->sets[i], index))
@@ -180,6 +193,7 @@ static void append_domain(Buffer *out, const CheckReport *report, const CheckDom
     const Plan *plan = domain->plan;
     append_pmu(out, report, domain);
     append_rotation(out, domain->planned, &domain->cost);
+    append_correction(out, domain->planned);
     append_cost(out, report, &domain->cost);
 
     buffer_append_text(out, plan->n_groups > 0 ? "\n" : "");

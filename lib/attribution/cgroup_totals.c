@@ -100,7 +100,8 @@ static bool settle(Observer *base, size_t place, const RoundCounts *ended, uint6
     size_t remote = remote_reads_find_metric(&cgroups->plan->cgroup_series);
     Tally *tally = method->ended_round(base->cpus[place]);
     for (size_t row = 0; row < tally->n_rows; row++) {
-        RoundCounts round = {ended->group_times, tally->rows[row]->numbers, ended->is_dead};
+        RoundCounts round = *ended;
+        round.counts = tally->rows[row]->numbers;
         uint64_t id = tally->rows[row]->id;
         Tracked *tracked = NULL;
         bool is_known =
@@ -210,7 +211,8 @@ static int add_domains(CgroupTotals *cgroups) {
     const HostPlan *plan = cgroups->plan;
     Arena *arena = &cgroups->arena;
     uint64_t run_ns = cgroups->context->run_ns;
-    WindowShape shape = {run_ns ?: plan->settings->window_ns, 1, WINDOW_ROWS, run_ns > 0};
+    WindowShape shape = {run_ns ?: plan->settings->window_ns, 1, WINDOW_ROWS, run_ns > 0,
+                         settings_least_rounds(plan->settings)};
     size_t max_subjects = cgroups->registry.config->max + 1;
     for (size_t i = 0; i < plan->n_domains; i++)
         if (plan->domains[i].splits_cgroups &&

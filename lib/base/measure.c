@@ -31,3 +31,17 @@ const char *method_name(MetricMethod method) {
     };
     return names[method];
 }
+
+const char *error_gap_name(ErrorGap gap) {
+    static const char *const names[] = {
+        [ERROR_FEW_ROUNDS] = "too_few_rounds",
+        [ERROR_MISSED_BURSTS] = "missed_bursts",
+    };
+    return names[gap];
+}
+
+const char *error_gap_sentence(ErrorGap gap) {
+    return gap == ERROR_MISSED_BURSTS
+               ? "The load has bursts that the metric's turns missed, so it has no error bar."
+               : "The window has too few rounds with traffic for an error bar.";
+}

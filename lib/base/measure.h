@@ -29,9 +29,18 @@ typedef enum MetricMethod {
     METHOD_SEVERAL_PMUS,
 } MetricMethod;
 
+/* Why a value has no standard error. */
+typedef enum ErrorGap {
+    ERROR_KNOWN,
+    ERROR_FEW_ROUNDS,    /* Or all of its traffic fell into one block of them. */
+    ERROR_MISSED_BURSTS, /* An always-on event shows bursts that its turns hardly saw. */
+} ErrorGap;
+
 /* Orders by socket, then node, core and CPU. */
 int scope_compare(const Scope *a, const Scope *b);
 /* Returns the index of @scope among the ascending @scopes, or @n_scopes. */
 size_t scope_find(const Scope *scope, const Scope *scopes, size_t n_scopes);
 const char *method_name(MetricMethod method); /* As in "one_group"; NULL for METHOD_NONE. */
 const char *bound_name(Bound bound);          /* "exact", "lower" or "upper". */
+const char *error_gap_name(ErrorGap gap);     /* NULL for ERROR_KNOWN. */
+const char *error_gap_sentence(ErrorGap gap);

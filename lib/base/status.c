@@ -12,6 +12,7 @@ const char *status_name(Status status) {
         [STATUS_IMPLAUSIBLE] = "implausible",
         [STATUS_STARVED] = "starved",
         [STATUS_PENDING] = "pending",
+        [STATUS_TOO_FEW_ROUNDS] = "too_few_rounds",
     };
     return names[status];
 }

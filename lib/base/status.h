@@ -15,6 +15,7 @@ typedef enum Status {
     STATUS_IMPLAUSIBLE,
     STATUS_STARVED,
     STATUS_PENDING,
+    STATUS_TOO_FEW_ROUNDS, /* All is counted, but in several turns, and not yet often enough. */
 } Status;
 
 /* Why something is not measured. Both texts are NULL while @status is STATUS_OK. Those with a

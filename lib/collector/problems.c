@@ -1,8 +1,10 @@
 #include "collector/problems.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "estimate/standard_error.h"
 #include "plan/cgroup_series.h"
 #include "plan/cost.h"
 
@@ -77,7 +79,7 @@ static void add_failures(Problems *problems, const Setup *setup, const DomainSet
             GroupHealth health = sampler_group_health(domain->sampler, place, i);
             if (health.failure.code != 0)
                 add_failure(problems, domain, &health.failure, setting);
-            else if (health.is_starved)
+            else if (health.is_starved && !planned->plan->groups[i].is_unasked)
                 add_starvation(problems, planned, place, i);
         }
     }
@@ -154,7 +156,20 @@ static void add_warnings(Problems *problems, const Setup *setup, size_t domain) 
         DESCRIBE(problem->remedy, "select that CPU, or do without that socket's counts");
     }
 
+    const Settings *settings = setup->plan->settings;
     uint64_t round_ns = rotation_mean_round_ns(planned->rotation, setup_slice_ns(setup, domain));
+    if (settings->window_is_set && rotation_has_turns(planned->rotation) &&
+        planned->domain->n_metrics > 0 &&
+        settings->window_ns / STANDARD_ERROR_MIN_ROUNDS < round_ns &&
+        (problem = problems_add(problems, STATUS_OK, 0, "window"))) {
+        DESCRIBE(problem->cause,
+                 "the window of %g s holds fewer than %d rounds of %.3g s, so rotated metrics have "
+                 "no standard error, and those of several turns no value",
+                 ns_to_seconds(settings->window_ns), STANDARD_ERROR_MIN_ROUNDS,
+                 ns_to_seconds(round_ns));
+        DESCRIBE(problem->remedy, "remove 'window', which then grows by itself, or set it to %.0fs",
+                 ceil(LEAST_WINDOW_ROUNDS * ns_to_seconds(round_ns)));
+    }
     if (round_ns > LONG_ROUND_NS && (problem = problems_add(problems, STATUS_OK, 0, "round"))) {
         DESCRIBE(problem->cause,
                  "a round takes %.1f s, so totals advance in large steps and estimates are coarse",

@@ -151,6 +151,7 @@ void published_update(Published *published, const Setup *setup, bool with_nodes,
             continue;
         published->sweep_ns += sampler ? sampler_budget(sampler)->sweep_cost_ns : 0;
         domain->slice_ns = setup_slice_ns(setup, index);
+        domain->covered_seconds = setup->totals[index].covered_seconds;
         domain->window_ns = setup->derived[index].window_ns;
         for (size_t i = 0; i < domain->n_events; i++)
             ((EventSnapshot *)domain->events)[i].status =

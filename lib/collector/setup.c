@@ -21,6 +21,14 @@ static PmuLimits probe_domain(void *userdata, size_t index, const DomainPlan *pl
     return probe_limits(context->kernel, planned, refused, place);
 }
 
+static bool takes_offered(void *userdata, const DomainPlan *planned, size_t event) {
+    const Context *context = ((const Setup *)userdata)->context;
+    const Place *place = places_first_online(&planned->places, &context->online);
+    size_t n_descriptors = planned->places.n_places * (planned->plan->n_members + 1);
+    return place && !context->paused && n_descriptors <= (context->max_descriptors ?: SIZE_MAX) &&
+           probe_offered(context->kernel, planned, event, place);
+}
+
 static int make_plan(Setup *setup, const Settings *settings, const Resolution *resolution,
                      Error *error) {
     const Host *host = setup->context->host;
@@ -29,7 +37,7 @@ static int make_plan(Setup *setup, const Settings *settings, const Resolution *r
     if (probes && settings->cgroups.enabled &&
         cgroup_support_probe(setup->context, &settings->selected, support) < 0)
         return error_out_of_memory(error);
-    Prober prober = {probe_domain, setup, cgroup_support_is_lacking(support)};
+    Prober prober = {probe_domain, takes_offered, setup, cgroup_support_is_lacking(support)};
     int r = host_plan_new(settings, resolution, host, probes ? &prober : NULL, &setup->plan, error);
     if (r < 0)
         return r;
@@ -81,6 +89,7 @@ static int start_domain(Setup *setup, size_t index, bool is_trial) {
             MIN(rotation_mean_round_ns(options.rotation, options.budget.slice_ns), STEADY_ROUND_NS),
         .max_rounds = WINDOW_MAX_ROUNDS,
         .keeps_all = run_ns > 0,
+        .least_rounds = settings_least_rounds(setup->plan->settings),
     };
     if (host_totals_init(&setup->totals[index], planned, shape, &setup->arena) < 0 ||
         derived_init(&setup->derived[index], setup->plan, setup->totals, index, &setup->arena) < 0)

@@ -101,6 +101,7 @@ typedef struct Config {
 
     Aggregate aggregate;
     uint64_t slice_ns, window_ns;
+    bool window_is_set, correction;
     bool slice_is_set; /* Else the sampler may lengthen it. */
     unsigned reserve_counters;
     double duty;

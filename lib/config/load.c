@@ -158,6 +158,7 @@ static int read_schedule(const Reader *reader, const cJSON *root) {
     const cJSON *slice = find_member(root, "slice"),
                 *reserve = find_member(root, "reserve_counters");
     config->slice_is_set = slice != NULL;
+    config->window_is_set = find_member(root, "window") != NULL;
 
     int r =
         read_duration(reader, slice, (Field){"slice", "\"100ms\""}, "1ms", "1m", &config->slice_ns);
@@ -170,17 +171,19 @@ static int read_schedule(const Reader *reader, const cJSON *root) {
     if (r == 0)
         r = read_number(reader, find_member(root, "duty"), (Field){"duty", "0.25"}, 0.001, 1,
                         &config->duty);
+    if (r == 0)
+        r = read_flag(reader, find_member(root, "correction"), "correction", &config->correction);
     return r;
 }
 
 static int read_root(const Reader *reader, const cJSON *root) {
     static const char *const keys[] = {
-        "listen",  "tls",          "bearer_token_file",
-        "metrics", "events",       "event_sources",
-        "cpus",    "exclude_cpus", "aggregate",
-        "slice",   "window",       "reserve_counters",
-        "duty",    "cgroups",      "guests",
-        NULL,
+        "listen",     "tls",          "bearer_token_file",
+        "metrics",    "events",       "event_sources",
+        "cpus",       "exclude_cpus", "aggregate",
+        "slice",      "window",       "reserve_counters",
+        "duty",       "cgroups",      "guests",
+        "correction", NULL,
     };
     int r = read_object(reader, root, (Field){NULL, "{\"metrics\": [\"dram_read_ratio\"]}"}, keys);
     if (r == 0)
@@ -219,6 +222,7 @@ static int parse(const char *text, size_t length, const char *path, const char *
         .slice_ns = 100 * NS_PER_MS,
         .window_ns = 30 * NS_PER_S,
         .duty = 1,
+        .correction = true,
     };
     memset(&config->cpus, 0xff, sizeof(config->cpus));
     config->path = path ? arena_strdup(&config->arena, path) : NULL;

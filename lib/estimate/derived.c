@@ -4,6 +4,7 @@
 
 #include "estimate/metric_value.h"
 #include "estimate/scope_size.h"
+#include "plan/cost.h"
 
 #define NO_EVENT_VALUE ((EventValue){NAN, NAN, NAN})
 
@@ -175,6 +176,18 @@ static Coverage cover_part(const Derived *owner, size_t set, const PartSource *s
     return worst;
 }
 
+/* Inputs from different turns have seen different loads, which evens out only over many rounds. */
+static bool lacks_rounds(const HostPlan *plan, const HostTotals *totals, const Metric *metric) {
+    if (metric->kind != METRIC_GAUGE || metric->n_parts < 2 ||
+        cost_share_of_metric(plan, metric) == 1)
+        return false;
+    for (const MetricPart *it = metric->parts; it < metric->parts + metric->n_parts; it++)
+        if (totals[it->domain].times.n_rounds < STANDARD_ERROR_MIN_ROUNDS &&
+            rotation_has_turns(plan->domains[it->domain].rotation))
+            return true;
+    return false;
+}
+
 static MetricValue derive_value(const Derived *all, const Metric *metric, Span span,
                                 const CpuSet *online, Reach *reach) {
     PartSource sources[FORMULA_MAX_INPUTS];
@@ -186,8 +199,7 @@ static MetricValue derive_value(const Derived *all, const Metric *metric, Span s
         Coverage coverage = cover_part(owner, metric->parts[i].set, &sources[i], online);
         Reach own = coverage.reach;
         sources[i].coverage = coverage.share;
-        sources[i].rounds_per_row =
-            owner->time_sums[TIMES_ROUNDS] / (double)sources[i].totals->window.n_rows;
+        sources[i].always_on = &owner->totals[owner->domain].always_on;
         value.coverage = fmin(value.coverage, sources[i].coverage);
         /* What one PMU missed would still be in the other's count, and bend the result. */
         bool has_gap = own.some_missed && !metric_stays_in_domain(metric, span.domain);
@@ -196,7 +208,7 @@ static MetricValue derive_value(const Derived *all, const Metric *metric, Span s
         reach->some_missed |= own.some_missed;
     }
     reach->some_counted |= all_counted;
-    if (!has_data)
+    if (!has_data || lacks_rounds(all->plan, all->totals, metric))
         return value;
     if (formula_needs_scope_size(metric->formula))
         sources[0].size = scope_size(all, span.domain, span.first, span.end, span.level);
@@ -232,8 +244,10 @@ static void derive_metric(const Derived *all, Derived *derived, size_t index,
         if (!is_measured)
             value->totals[0] = value->totals[1] = NAN;
     }
-    if (has_window)
-        derived->metric_reach[index] = reach_status(reach);
+    if (!has_window)
+        return;
+    bool is_early = reach.some_counted && lacks_rounds(all->plan, all->totals, metric);
+    derived->metric_reach[index] = is_early ? STATUS_TOO_FEW_ROUNDS : reach_status(reach);
 }
 
 void derived_update(Derived *all, const CpuSet *online) {

@@ -8,26 +8,65 @@ int host_totals_init(HostTotals *host, const DomainPlan *planned, WindowShape sh
         .n_time_columns = n_columns,
         .round_times = ARENA_NEW(arena, double, n_columns),
     };
+    size_t n_scopes = planned->places.n_scopes;
+    if (window_init(&host->always_on, n_scopes * always_on_window_width(planned), shape, arena) <
+            0 ||
+        correction_init(&host->correction, planned, n_scopes, arena) < 0)
+        return -ENOMEM;
+    /* The cgroups must add up to the host. */
+    for (size_t i = 0; planned->splits_cgroups && i < planned->plan->n_groups; i++)
+        host->correction.corrects[i] = false;
     if (!host->round_times || window_init(&host->times, n_columns, shape, arena) < 0 ||
         plausibility_init(&host->plausibility, planned, arena) < 0)
         return -ENOMEM;
-    return totals_init(&host->totals, planned, planned->places.n_scopes, shape, arena);
+    return totals_init(&host->totals, planned, n_scopes, shape, arena);
 }
 
-bool host_totals_add_place(HostTotals *host, size_t place, const GroupTimes *group_times,
-                           const uint64_t *counts) {
+bool host_totals_add_place(HostTotals *host, size_t place, RoundCounts round) {
     const DomainPlan *planned = host->totals.planned;
-    bool has_news = plausibility_judge(&host->plausibility, place, group_times, counts);
+    const GroupTimes *group_times = round.group_times;
+    bool has_news = plausibility_judge(&host->plausibility, place, group_times, round.counts);
     bool is_counted = false;
     for (size_t i = 0; i < planned->plan->n_groups; i++) {
         host->round_times[host_totals_time_column(host, place, i)] = group_times[i].coverage;
         is_counted |= group_times[i].running_ns > 0;
     }
     host->round_times[host_totals_presence_column(host, place)] = is_counted;
-    totals_add(
-        &host->totals, planned->places.items[place].scope,
-        (RoundCounts){group_times, counts, plausibility_dead_members(&host->plausibility, place)});
+    round.is_dead = plausibility_dead_members(&host->plausibility, place);
+    totals_add(&host->totals, planned->places.items[place].scope, round);
+    correction_add(&host->correction, planned->places.items[place].scope, round);
     return has_news;
+}
+
+static void keep_always_on(HostTotals *host, size_t scope) {
+    const DomainPlan *planned = host->totals.planned;
+    size_t column = scope * always_on_window_width(planned);
+    for (size_t i = 0; i < planned->plan->n_always_on; i++)
+        window_put(&host->always_on, column++,
+                   &(double){correction_always_on(&host->correction, scope, i)}, 1);
+    for (size_t i = 0; i < planned->domain->n_sets; i++)
+        window_put(&host->always_on, column++,
+                   &(double){correction_gap(&host->correction, scope, &planned->plan->sets[i])}, 1);
+}
+
+static void correct_round(HostTotals *host, uint64_t length_ns, bool enters_window) {
+    const DomainPlan *planned = host->totals.planned;
+    Correction *correction = &host->correction;
+    if (enters_window)
+        window_begin_round(&host->always_on, length_ns);
+    for (size_t i = 0; planned->plan->n_always_on > 0 && i < planned->places.n_scopes; i++) {
+        if (enters_window)
+            keep_always_on(host, i);
+        correction_end_round(correction, i, ns_to_seconds(length_ns));
+        totals_correct(&host->totals, i, correction->changes, correction->weights);
+    }
+}
+
+static bool has_counted(const HostTotals *host) {
+    for (size_t i = 0; i < host->totals.planned->places.n_places; i++)
+        if (host->round_times[host_totals_presence_column(host, i)] > 0)
+            return true;
+    return false;
 }
 
 void host_totals_end_round(HostTotals *host, uint64_t start_ns, uint64_t end_ns, bool is_last) {
@@ -36,6 +75,8 @@ void host_totals_end_round(HostTotals *host, uint64_t start_ns, uint64_t end_ns,
     const WindowShape *shape = &host->times.shape;
     bool is_stub = is_last && host->times.n_rows == 0 && host->newest_round_ns > 0 &&
                    !shape->keeps_all && end_ns - host->newest_round_ns < shape->length_ns;
+    host->covered_seconds += has_counted(host) ? ns_to_seconds(end_ns - start_ns) : 0;
+    correct_round(host, end_ns - start_ns, !is_stub);
     totals_end_round(&host->totals, end_ns - start_ns, !is_stub);
     if (is_stub)
         return;
@@ -43,7 +84,6 @@ void host_totals_end_round(HostTotals *host, uint64_t start_ns, uint64_t end_ns,
     /* Coverage came as shares, because each place's round starts a little after the last one's. */
     double *row = host->round_times, seconds = ns_to_seconds(end_ns - start_ns);
     row[TIMES_SECONDS] = seconds;
-    row[TIMES_ROUNDS] = 1;
     for (size_t i = TIMES_FIRST_GROUP; i < host->n_time_columns; i++)
         row[i] *= seconds;
     window_begin_round(&host->times, end_ns - start_ns);
@@ -64,6 +104,7 @@ static bool measures_the_same(const DomainPlan *from, const DomainPlan *to,
     bool same = from->domain->n_events == to->domain->n_events &&
                 from->domain->n_sets == to->domain->n_sets &&
                 from->plan->n_groups == to->plan->n_groups &&
+                from->plan->n_always_on == to->plan->n_always_on &&
                 from->places.n_places == to->places.n_places;
     for (size_t i = 0; same && i < to->domain->n_events; i++)
         same = match->events[i] == i && same_groups(&from->plan->events[i], &to->plan->events[i]);
@@ -82,9 +123,11 @@ void host_totals_take_over(HostTotals *host, const HostTotals *old, const Domain
     const Places *from = &old->totals.planned->places, *to = &host->totals.planned->places;
     bool with_window = measures_the_same(old->totals.planned, host->totals.planned, match) &&
                        window_adopt_rows(&host->times, &old->times) &&
+                       window_adopt_rows(&host->always_on, &old->always_on) &&
                        window_adopt_rows(&host->totals.window, &old->totals.window);
     if (with_window) {
         window_copy(&host->times, 0, &old->times, 0, host->n_time_columns);
+        window_copy(&host->always_on, 0, &old->always_on, 0, host->always_on.n_columns);
         plausibility_take_over(&host->plausibility, &old->plausibility, to->n_places);
     }
     for (size_t scope = 0; scope < to->n_scopes; scope++) {
@@ -93,4 +136,5 @@ void host_totals_take_over(HostTotals *host, const HostTotals *old, const Domain
             totals_take_over(&host->totals, scope, &old->totals, before, match, with_window);
     }
     host->newest_round_ns = old->newest_round_ns;
+    host->covered_seconds = old->covered_seconds;
 }

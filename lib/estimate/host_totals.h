@@ -1,14 +1,20 @@
 /* One domain's totals for each scope of the host, and how well each CPU or unit was counted. */
 #pragma once
 
+#include "estimate/correction.h"
 #include "estimate/plausibility.h"
-#include "estimate/totals.h"
 
 typedef struct HostTotals {
     Totals totals; /* Its subjects are the scopes. */
+    Correction correction;
     Plausibility plausibility;
 
-    /* A row holds the round's seconds, a 1 that counts rounds, and the seconds that each group
+    /* For each scope, a row holds the always-on counts, and then the first one's gap for each input
+     * set. The standard error needs them. */
+    Window always_on;
+    double covered_seconds; /* Of all rounds in which something was counted. */
+
+    /* A row holds the round's seconds, and the seconds that each group
      * covered on each place. Then follow the seconds for which each place was counted at all. */
     Window times;
     size_t n_time_columns;
@@ -16,14 +22,13 @@ typedef struct HostTotals {
     uint64_t newest_round_ns; /* When the newest round in the window ended; 0 before the first. */
 } HostTotals;
 
-enum { TIMES_SECONDS, TIMES_ROUNDS, TIMES_FIRST_GROUP };
+enum { TIMES_SECONDS, TIMES_FIRST_GROUP };
 
 /* Returns 0 or -ENOMEM. */
 int host_totals_init(HostTotals *host, const DomainPlan *planned, WindowShape shape, Arena *arena);
 
 /* Adds one place to the round that is ending. Returns whether a counter has died or come back. */
-bool host_totals_add_place(HostTotals *host, size_t place, const GroupTimes *group_times,
-                           const uint64_t *counts);
+bool host_totals_add_place(HostTotals *host, size_t place, RoundCounts round);
 /* @is_last says that a reload or the end of the run has cut the round short. */
 void host_totals_end_round(HostTotals *host, uint64_t start_ns, uint64_t end_ns, bool is_last);
 
@@ -37,4 +42,9 @@ UNUSED static inline size_t host_totals_time_column(const HostTotals *host, size
 
 UNUSED static inline size_t host_totals_presence_column(const HostTotals *host, size_t place) {
     return host_totals_time_column(host, host->totals.planned->places.n_places, 0) + place;
+}
+
+UNUSED static inline size_t always_on_window_width(const DomainPlan *planned) {
+    size_t n_always_on = planned->plan->n_always_on;
+    return n_always_on > 0 ? n_always_on + planned->domain->n_sets : 0;
 }

@@ -1,4 +1,6 @@
 lib_sources += files(
+  'blocks.c',
+  'correction.c',
   'derived.c',
   'host_totals.c',
   'match.c',
@@ -7,6 +9,7 @@ lib_sources += files(
   'plausibility.c',
   'remote_reads.c',
   'scope_size.c',
+  'slope.c',
   'standard_error.c',
   'totals.c',
   'window.c',

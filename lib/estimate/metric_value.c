@@ -2,55 +2,16 @@
 
 #include <string.h>
 
-#include "estimate/standard_error.h"
-
-/* Time passes once for the subjects, however many they are. */
-static void gather_column(const PartSource *source, size_t set, size_t index, bool is_seconds,
-                          float *values) {
-    const Totals *totals = source->totals;
-    size_t n_rows = totals->window.n_rows, subject = source->first_subject;
-    window_read(&totals->window, totals_window_column(totals, subject, set) + index, values);
-    while (++subject < source->end_subject) {
-        float more[WINDOW_MAX_ROWS];
-        window_read(&totals->window, totals_window_column(totals, subject, set) + index, more);
-        for (size_t i = 0; i < n_rows; i++)
-            values[i] = is_seconds ? MAX(values[i], more[i]) : values[i] + more[i];
-    }
-}
-
-/* Keeps those of @values whose @seconds, which may be the same array, are not 0. */
-static void drop_empty_rounds(float *values, const float *seconds, size_t n_rounds) {
-    for (size_t i = 0, n_kept = 0; i < n_rounds; i++)
-        if (seconds[i] > 0)
-            values[n_kept++] = values[i];
-}
-
-/* Adds up the subjects in each round that has data, and each column into @sums. The result lasts
- * until the next call for the same totals. */
-static RoundSeries gather_rounds(const PartSource *source, size_t set, double *sums) {
-    size_t n_events = source->totals->planned->domain->sets[set].n_events;
-    size_t n_rows = source->totals->window.n_rows;
-    float *columns = source->totals->scratch;
-    for (size_t i = 0; i <= n_events; i++) {
-        gather_column(source, set, i, i == n_events, &columns[i * n_rows]);
-        sums[i] = window_sum_values(&columns[i * n_rows], n_rows);
-    }
-
-    const float *seconds = &columns[n_events * n_rows];
-    unsigned n_rounds = 0;
-    for (size_t i = 0; i < n_rows; i++)
-        n_rounds += seconds[i] > 0;
-    for (size_t i = 0; n_rounds < n_rows && i <= n_events; i++)
-        drop_empty_rounds(&columns[i * n_rows], seconds, n_rows);
-    return (RoundSeries){n_events, n_rounds, n_rows, columns, sums, source->rounds_per_row};
-}
+/* With a larger shortfall, the turns say too little of the load to give an error. */
+#define MAX_SHORTFALL 2
+/* The error fades out as the missed share of the time falls below this. */
+#define SMALL_MISSED_SHARE 0.02
 
 /* Adds @values, which are in the order of a part's set, to that part's places in @inputs. */
-static void add_part(const Metric *metric, size_t part, const double *values, double factor,
-                     double *inputs) {
+static void add_part(const Metric *metric, size_t part, const double *values, double *inputs) {
     for (size_t i = 0; i < metric->n_inputs; i++)
         if (metric->inputs[i].part == part)
-            inputs[i] += factor * *values++;
+            inputs[i] += *values++;
 }
 
 static double weigh(const Metric *metric, size_t side, const double *inputs) {
@@ -60,43 +21,89 @@ static double weigh(const Metric *metric, size_t side, const double *inputs) {
     return total;
 }
 
-/* How much the value moves per count of each input. */
-static void find_slopes(const Metric *metric, double *inputs, const FormulaScope *scope,
-                        double *slopes) {
-    const double nudge = 1e-4;
-    for (size_t i = 0; i < metric->n_inputs; i++) {
-        double input = inputs[i];
-        inputs[i] = input * (1 + nudge);
-        double above = formula_evaluate(metric->formula, inputs, scope);
-        inputs[i] = input * (1 - nudge);
-        double below = formula_evaluate(metric->formula, inputs, scope);
-        inputs[i] = input;
-        slopes[i] = input > 0 ? (above - below) / (2 * nudge * input) : 0;
+/* The part that takes turns in the longest rounds, or PLAN_NONE if all were always counted. */
+static size_t find_coarsest_part(const Metric *metric, const PartSource *sources) {
+    size_t found = PLAN_NONE;
+    for (size_t i = 0; i < metric->n_parts; i++)
+        if (sources[i].coverage < 1 &&
+            (found == PLAN_NONE ||
+             sources[i].totals->window.n_rows < sources[found].totals->window.n_rows))
+            found = i;
+    return found;
+}
+
+/* Keeps the blocks that have @seconds, and returns their number. */
+static size_t keep_counted(const BlockRow values, const BlockRow seconds, size_t n_blocks,
+                           double *ret) {
+    size_t n_kept = 0;
+    for (size_t i = 0; i < n_blocks; i++)
+        if (seconds[i] > 0)
+            ret[n_kept++] = values[i];
+    return n_kept;
+}
+
+static void add_always_on(const Metric *metric, const PartSource *sources, size_t coarsest,
+                          const InputBlocks *inputs, Blocks *blocks) {
+    const Plan *plan = sources[coarsest].totals->planned->plan;
+    const double *seconds = inputs->seconds[coarsest];
+    BlockRow row;
+    blocks->n_always_on = plan->n_always_on;
+    for (size_t i = 0; i < plan->n_always_on; i++) {
+        always_on_blocks_gather(&sources[coarsest], i, inputs->n_blocks, row);
+        keep_counted(row, seconds, inputs->n_blocks, blocks->always_on[i]);
+    }
+
+    blocks->shortfall = 1;
+    blocks->is_confounded = false;
+    double gaps[MAX_BLOCKS];
+    for (size_t i = 0; plan->n_always_on > 0 && i < metric->n_parts; i++) {
+        if (sources[i].totals != sources[coarsest].totals)
+            continue;
+        always_on_blocks_gather(&sources[i], plan->n_always_on + metric->parts[i].set,
+                                inputs->n_blocks, row);
+        keep_counted(row, seconds, inputs->n_blocks, gaps);
+        standard_error_weigh_gaps(blocks, gaps);
     }
 }
 
-static double error_of_part(const Metric *metric, size_t part, const RoundSeries *series,
-                            const double *slopes, double seconds, double coverage) {
-    double own_slopes[FORMULA_MAX_INPUTS + 1], factor = seconds / series->sums[series->n_inputs];
-    for (size_t i = 0, n_own = 0; i < metric->n_inputs; i++)
-        if (metric->inputs[i].part == part)
-            own_slopes[n_own++] = slopes[i] * factor;
-    return standard_error(series, own_slopes, coverage);
+/* The whole formula is evaluated anew without each block, so inputs that move together cancel. */
+static ErrorGap find_error(const Metric *metric, const PartSource *sources, size_t coarsest,
+                           const InputBlocks *inputs, const FormulaScope *scope,
+                           MetricValue *value) {
+    Blocks blocks;
+    BlockRow shifts;
+    const double *seconds = inputs->seconds[coarsest];
+    blocks.n_blocks = keep_counted(seconds, seconds, inputs->n_blocks, blocks.seconds);
+    if (blocks.n_blocks < STANDARD_ERROR_MIN_ROUNDS)
+        return ERROR_FEW_ROUNDS;
+    for (size_t i = 0; i < inputs->n_blocks; i++) {
+        double others[FORMULA_MAX_INPUTS];
+        input_blocks_sum(inputs, metric, i, others);
+        shifts[i] = value->value - formula_evaluate(metric->formula, others, scope);
+        if (isnan(shifts[i]))
+            return ERROR_FEW_ROUNDS;
+    }
+    keep_counted(shifts, seconds, inputs->n_blocks, blocks.shifts);
+
+    add_always_on(metric, sources, coarsest, inputs, &blocks);
+    if (blocks.shortfall > MAX_SHORTFALL)
+        return ERROR_MISSED_BURSTS;
+    double missed = 0;
+    for (size_t i = 0; i < metric->n_parts; i++)
+        missed = MAX(missed, 1 - sources[i].coverage);
+    value->standard_error = standard_error(&blocks) * MIN(missed / SMALL_MISSED_SHARE, 1);
+    return ERROR_KNOWN;
 }
 
 double metric_value_over_window(const Metric *metric, const PartSource *sources,
                                 MetricValue *value) {
-    /* Each part is scaled to the seconds of the first. */
-    double inputs[FORMULA_MAX_INPUTS], sums[FORMULA_MAX_INPUTS + 1], seconds = 0;
-    memset(inputs, 0, metric->n_inputs * sizeof(*inputs));
-    RoundSeries series = {0};
-    bool is_exact = true;
-    for (size_t part = 0; part < metric->n_parts; part++) {
-        series = gather_rounds(&sources[part], metric->parts[part].set, sums);
-        seconds = part == 0 ? sums[series.n_inputs] : seconds;
-        add_part(metric, part, sums, part == 0 ? 1 : seconds / sums[series.n_inputs], inputs);
-        is_exact &= sources[part].coverage == 1;
-    }
+    size_t coarsest = find_coarsest_part(metric, sources);
+    bool is_exact = coarsest == PLAN_NONE;
+    InputBlocks blocks;
+    input_blocks_gather(&blocks, metric, sources,
+                        is_exact ? 1 : MIN(sources[coarsest].totals->window.n_rows, MAX_BLOCKS));
+    double inputs[FORMULA_MAX_INPUTS], seconds = blocks.seconds[0][MAX_BLOCKS];
+    input_blocks_sum(&blocks, metric, PLAN_NONE, inputs);
     for (size_t side = 0; side < 2 && metric->kind != METRIC_GAUGE; side++)
         value->rates[side] = weigh(metric, side, inputs) / seconds;
     if (metric->kind == METRIC_BANDWIDTH)
@@ -104,22 +111,9 @@ double metric_value_over_window(const Metric *metric, const PartSource *sources,
     FormulaScope scope = sources->size;
     scope.seconds = seconds;
     value->value = formula_evaluate(metric->formula, inputs, &scope);
-    value->standard_error = isnan(value->value) ? NAN : 0;
-    if (is_exact || isnan(value->value))
-        return seconds;
-
-    /* The parts have their turns at independent times, so their variances add up. */
-    double slopes[FORMULA_MAX_INPUTS];
-    find_slopes(metric, inputs, &scope, slopes);
-    for (size_t part = 0; part < metric->n_parts; part++) {
-        if (sources[part].coverage == 1)
-            continue;
-        if (metric->n_parts > 1)
-            series = gather_rounds(&sources[part], metric->parts[part].set, sums);
-        value->standard_error =
-            hypot(value->standard_error,
-                  error_of_part(metric, part, &series, slopes, seconds, sources[part].coverage));
-    }
+    value->standard_error = is_exact && !isnan(value->value) ? 0 : NAN;
+    if (!is_exact && !isnan(value->value))
+        value->error_gap = find_error(metric, sources, coarsest, &blocks, &scope, value);
     return seconds;
 }
 
@@ -141,7 +135,7 @@ void metric_value_since_start(const Metric *metric, const PartSource *sources, M
         const PartSource *source = &sources[part];
         size_t set = metric->parts[part].set;
         for (size_t subject = source->first_subject; subject < source->end_subject; subject++) {
-            add_part(metric, part, totals_of_set(source->totals, subject, set), 1, inputs);
+            add_part(metric, part, totals_of_set(source->totals, subject, set), inputs);
             if (part == 0)
                 running_seconds += totals_set_running_seconds(source->totals, subject, set);
         }

@@ -4,19 +4,10 @@
 
 #include <math.h>
 
-#include "estimate/totals.h"
+#include "estimate/blocks.h"
 #include "snapshot/snapshot.h"
 
-#define NO_METRIC_VALUE ((MetricValue){NAN, NAN, {NAN, NAN}, {NAN, NAN}, NAN, NAN})
-
-/* The subjects whose counts are added up for one part of the metric. */
-typedef struct PartSource {
-    const Totals *totals;
-    size_t first_subject, end_subject;
-    double coverage;       /* Below 1, the part adds to the standard error. */
-    double rounds_per_row; /* Of the window. */
-    FormulaScope size;     /* That of the first part is used, if the formula needs one. */
-} PartSource;
+#define NO_METRIC_VALUE ((MetricValue){NAN, NAN, {NAN, NAN}, {NAN, NAN}, NAN, NAN, ERROR_KNOWN})
 
 /* Both take one source for each part of @metric. */
 

@@ -15,4 +15,8 @@ typedef struct RoundCounts {
     const GroupTimes *group_times; /* One for each group of the plan. */
     const uint64_t *counts;        /* One for each member. */
     const bool *is_dead;           /* For each member, whether its count cannot be true. */
+    /* Two tables as in plan_always_on_cell(). The second scales the first to the whole round, and
+     * is 0 where that cannot be done. */
+    const uint64_t *always_on;
+    const double *always_on_factors;
 } RoundCounts;

@@ -1,103 +1,122 @@
-/* Every round is sampled, so a change of the load from round to round is mostly no error. The
- * rounds' rates are therefore taken as a level that moves, plus noise: what a turn saw of changes
- * faster than a round. Noise makes successive steps between rounds undo each other, and the level
- * does not, which tells the two apart. Each is then weighted by the error that it leaves.
- *
- * The constants are fitted to the loads of `scripts/bench accuracy`. */
 #include "estimate/standard_error.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
-#include "estimate/window.h"
+/* An always-on count that is off by less than this share has missed nothing of note. */
+#define NEGLIGIBLE_GAP 0.001
 
-/* A jump of the level at a random time in a round, seen by one short turn, leaves 1/6 of its square
- * as variance. */
-#define LEVEL_SHARE 0.22
-/* A drift leaves half as much. Its steps go on in the same direction. */
-#define DRIFT_DISCOUNT 0.4
-/* A load with about the period of a round leaves errors in successive rounds that add up. */
-#define NOISE_MARGIN 1.15
-/* Noise that rests on a few rounds, such as the bursts that turns happened to see, is itself
- * uncertain. This widens the bar for it, as Student's t would. */
-#define FEW_ROUNDS_PENALTY 4
-
-/* How far each round moves the value, in the unit that is returned. That keeps them in a float's
- * range, whatever the formula's. */
-static double find_pulls(const RoundSeries *series, const double *slopes, size_t n_columns,
-                         float *pulls) {
-    size_t n_rounds = series->n_rounds;
-    double unit = DBL_MIN;
-    for (size_t i = 0; i < n_columns; i++)
-        unit += fabs(slopes[i] * series->sums[i]);
-    memset(pulls, 0, n_rounds * sizeof(*pulls));
-    for (size_t i = 0; i < n_columns; i++) {
-        const float *column = &series->columns[i * series->stride];
-        float slope = (float)(slopes[i] / unit);
-        for (size_t round = 0; round < n_rounds; round++)
-            pulls[round] += slope * column[round];
-    }
-    return unit;
+static double dot(const double *a, const double *b, size_t n) {
+    double sum = 0;
+    for (size_t i = 0; i < n; i++)
+        sum += a[i] * b[i];
+    return sum;
 }
 
-/* Sums over the window, each an estimate of what is named. */
-typedef struct Variation {
-    double noise;         /* The variance of the pulls that is new in each round. */
-    double steps;         /* The level's squared steps. */
-    double concentration; /* One over the number of steps that matter. */
-} Variation;
-
-/* Rounds differ in length, so it is their rates that are compared. Overwrites @pulls. */
-static Variation find_variation(float *pulls, const float *seconds, size_t n_rounds) {
-    float *rates = pulls, total = 0, weights = 0;
-    for (size_t i = 0; i < n_rounds; i++) {
-        total += pulls[i] * pulls[i];
-        weights += seconds[i] * seconds[i];
-        rates[i] = pulls[i] / seconds[i];
-    }
-
-    size_t last = n_rounds - 1;
-    float steps = 0, undone = 0, inner_weights = 0;
-    double fourth_powers = 0;
-    for (size_t i = 1; i < last; i++) {
-        float in = (rates[i] - rates[i - 1]) * seconds[i];
-        float out = (rates[i + 1] - rates[i]) * seconds[i];
-        float square = (in * in + out * out) / 2;
-        steps += square;
-        undone -= in * out;
-        inner_weights += seconds[i] * seconds[i];
-        fourth_powers += (double)square * square;
-    }
-    double scale = (double)weights / inner_weights;
-    double discount = undone > 0 ? 2 * undone : -DRIFT_DISCOUNT * undone;
-    return (Variation){
-        /* Rates that go up and down in turn would look like more noise than there is variance. */
-        .noise = MIN(MAX(undone * scale, 0), total * (double)n_rounds / (double)last),
-        .steps = MAX(steps - discount, 0) * scale,
-        .concentration = steps > 0 ? fourth_powers / steps / steps : 0,
-    };
+/* Takes out of @values their part along @direction, which has the length 1. */
+static void remove_direction(double *values, const double *direction, size_t n) {
+    double along = dot(values, direction, n);
+    for (size_t i = 0; i < n; i++)
+        values[i] -= along * direction[i];
 }
 
-double standard_error(const RoundSeries *series, double *slopes, double coverage) {
-    if (series->n_rounds < STANDARD_ERROR_MIN_ROUNDS)
-        return NAN;
-    size_t n_inputs = series->n_inputs;
-    slopes[n_inputs] = 0; /* So that a round at the window's mean rates pulls nowhere. */
-    for (size_t i = 0; i < n_inputs; i++)
-        slopes[n_inputs] -= slopes[i] * series->sums[i] / series->sums[n_inputs];
+/* The root of the sum of squares, widened so that two of it hold as much as they would of a normal
+ * distribution. An estimate that rests on a few large terms has few degrees of freedom
+ * (Satterthwaite), and then Student's t is well above 2 (by the series of Cornish and Fisher). */
+static double widened_root(const double *terms, size_t n, double most_freedom) {
+    double largest = DBL_MIN, squares = 0, fourth_powers = 0;
+    for (size_t i = 0; i < n; i++)
+        largest = MAX(largest, fabs(terms[i]));
+    for (size_t i = 0; i < n; i++) {
+        double square = (terms[i] / largest) * (terms[i] / largest);
+        squares += square;
+        fourth_powers += square * square;
+    }
+    if (squares == 0)
+        return 0;
+    double freedom = MIN(3 * squares * squares / fourth_powers, most_freedom);
+    return largest * sqrt(squares) * (1 + 1.25 / freedom + 1.53125 / (freedom * freedom));
+}
 
-    float pulls[WINDOW_MAX_ROWS];
-    double unit = find_pulls(series, slopes, n_inputs + 1, pulls);
-    Variation found =
-        find_variation(pulls, &series->columns[n_inputs * series->stride], series->n_rounds);
+/* Comparing each block with the line between its neighbours leaves out slow changes. Those
+ * comparisons overlap, which costs half of the degrees of freedom. */
+static double error_by_neighbours(const Blocks *blocks) {
+    size_t n = blocks->n_blocks;
+    const double *shifts = blocks->shifts, *seconds = blocks->seconds;
+    double terms[MAX_BLOCKS];
+    for (size_t i = 1; i + 1 < n; i++) {
+        double both = seconds[i - 1] + 2 * seconds[i] + seconds[i + 1];
+        double before = (seconds[i] + seconds[i + 1]) / both * seconds[i] / seconds[i - 1];
+        double after = (seconds[i - 1] + seconds[i]) / both * seconds[i] / seconds[i + 1];
+        double variances =
+            1 + (before * before * seconds[i - 1] + after * after * seconds[i + 1]) / seconds[i];
+        terms[i - 1] = (shifts[i] - before * shifts[i - 1] - after * shifts[i + 1]) /
+                       sqrt(variances * (double)(n - 2) / (double)n);
+    }
+    return widened_root(terms, n - 2, (double)n / 2);
+}
 
-    /* Random noise leaves the share `missed` as error, and a fast periodic load all of it. */
-    double missed = 1 - coverage;
-    double noise = found.noise * NOISE_MARGIN * (1 - coverage * coverage) *
-                   (1 + FEW_ROUNDS_PENALTY * missed * found.concentration);
-    /* A jump spoils one round, not the whole row that holds it. */
-    double level =
-        found.steps * LEVEL_SHARE * missed / (series->rounds_per_row * series->rounds_per_row);
-    return unit * sqrt(noise + level);
+/* Leaves out the changes that the always-on events explain. Each block is judged by the fit to the
+ * others, so that a lone burst cannot explain itself. */
+static double error_by_residuals(const Blocks *blocks) {
+    size_t n = blocks->n_blocks, n_directions = 0;
+    double directions[MAX_ALWAYS_ON + 1][MAX_BLOCKS], residuals[MAX_BLOCKS];
+    double leverages[MAX_BLOCKS] = {0};
+    memcpy(residuals, blocks->shifts, n * sizeof(*residuals));
+    for (size_t k = 0; k <= (blocks->is_confounded ? 0 : blocks->n_always_on); k++) {
+        double *direction = directions[n_directions];
+        memcpy(direction, k == 0 ? blocks->seconds : blocks->always_on[k - 1],
+               n * sizeof(*direction));
+        double whole = sqrt(dot(direction, direction, n));
+        for (size_t earlier = 0; earlier < n_directions; earlier++)
+            remove_direction(direction, directions[earlier], n);
+        double length = sqrt(dot(direction, direction, n));
+        if (length <= NEGLIGIBLE_GAP * whole)
+            continue;
+        for (size_t i = 0; i < n; i++) {
+            direction[i] /= length;
+            leverages[i] += direction[i] * direction[i];
+        }
+        remove_direction(residuals, direction, n);
+        n_directions++;
+    }
+    for (size_t i = 0; i < n; i++) {
+        if (leverages[i] > 1 - NEGLIGIBLE_GAP)
+            return INFINITY;
+        residuals[i] /= 1 - leverages[i];
+    }
+    return widened_root(residuals, n, (double)(n - n_directions));
+}
+
+double standard_error(const Blocks *blocks) {
+    return MIN(error_by_neighbours(blocks), error_by_residuals(blocks)) * blocks->shortfall;
+}
+
+/* Takes out of @counts what a steady rate would have given. */
+static void remove_mean_rate(const Blocks *blocks, double *counts) {
+    double count = 0, seconds = 0;
+    for (size_t i = 0; i < blocks->n_blocks; i++) {
+        count += counts[i];
+        seconds += blocks->seconds[i];
+    }
+    for (size_t i = 0; i < blocks->n_blocks; i++)
+        counts[i] -= count * blocks->seconds[i] / seconds;
+}
+
+void standard_error_weigh_gaps(Blocks *blocks, const double *gaps) {
+    size_t n = blocks->n_blocks;
+    double truths[MAX_BLOCKS], seen[MAX_BLOCKS], whole = 0;
+    for (size_t i = 0; i < n; i++) {
+        truths[i] = blocks->always_on[0][i];
+        seen[i] = truths[i] - gaps[i];
+        whole += truths[i];
+    }
+    remove_mean_rate(blocks, truths);
+    remove_mean_rate(blocks, seen);
+    double real = sqrt(dot(gaps, gaps, n)), common = dot(gaps, truths, n);
+    double apparent = MAX(sqrt(dot(seen, seen, n)), NEGLIGIBLE_GAP * whole);
+    if (real > apparent)
+        blocks->shortfall = MAX(blocks->shortfall, real / apparent);
+    blocks->is_confounded |= 2 * common * common > real * real * dot(truths, truths, n);
 }

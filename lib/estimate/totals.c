@@ -13,17 +13,13 @@ static size_t set_width(const Totals *totals, size_t set) {
     return totals->planned->domain->sets[set].n_events + 1;
 }
 
-/* Returns the width of the widest. */
-static size_t place_sets(Totals *totals, bool planned) {
-    size_t widest = 0;
+static void place_sets(Totals *totals, bool planned) {
     for (size_t set = 0; set < totals->planned->domain->n_sets; set++) {
         if (set_is_planned(totals, set) != planned)
             continue;
         totals->set_columns[set] = totals->n_columns;
         totals->n_columns += set_width(totals, set);
-        widest = MAX(widest, set_width(totals, set));
     }
-    return widest;
 }
 
 int totals_init(Totals *totals, const DomainPlan *planned, size_t max_subjects, WindowShape shape,
@@ -32,7 +28,7 @@ int totals_init(Totals *totals, const DomainPlan *planned, size_t max_subjects, 
     *totals = (Totals){.planned = planned, .set_columns = ARENA_NEW(arena, size_t, domain->n_sets)};
     if (!totals->set_columns)
         return -ENOMEM;
-    size_t widest = place_sets(totals, true);
+    place_sets(totals, true);
     totals->n_window_columns = totals->n_columns;
     place_sets(totals, false);
     totals->first_running_column = totals->n_columns;
@@ -43,8 +39,7 @@ int totals_init(Totals *totals, const DomainPlan *planned, size_t max_subjects, 
         return -ENOMEM;
     totals->sums = ARENA_NEW(arena, double, max_subjects * totals->n_columns);
     totals->round = ARENA_NEW(arena, double, max_subjects * totals->n_columns);
-    totals->scratch = ARENA_NEW(arena, float, widest * totals->window.capacity);
-    return totals->sums && totals->round && totals->scratch ? 0 : -ENOMEM;
+    return totals->sums && totals->round ? 0 : -ENOMEM;
 }
 
 static double *sums_of(const Totals *totals, size_t subject) {
@@ -119,7 +114,43 @@ void totals_add(Totals *totals, size_t subject, RoundCounts round) {
             add_set(totals, i, round, row);
 }
 
+/* Groups that together are always on have missed nothing. */
+static double pool_changes(const DomainPlan *planned, const Source *sources, size_t n_sources,
+                           const double *changes, const double *weights) {
+    double sum = 0, weight = 0;
+    size_t n_slots = 0;
+    for (const Source *it = sources; it < sources + n_sources; it++) {
+        sum += weights[it->group] * changes[it->member];
+        weight += weights[it->group];
+        n_slots += planned->plan->groups[it->group].n_slots;
+    }
+    bool is_always_on = n_slots == planned->plan->n_slots && planned->rotation.duty == 1;
+    return weight > 0 && !is_always_on ? sum / weight : 0;
+}
+
+void totals_correct(Totals *totals, size_t subject, const double *changes, const double *weights) {
+    const DomainPlan *planned = totals->planned;
+    const Domain *domain = planned->domain;
+    double *row = &totals->round[subject * totals->n_columns];
+    for (size_t i = 0; i < domain->n_events; i++) {
+        const EventPlan *event = &planned->plan->events[i];
+        row[event_column(totals, i) + EVENT_COUNT] +=
+            pool_changes(planned, event->sources, event->n_sources, changes, weights);
+    }
+    for (size_t i = 0; i < domain->n_sets; i++) {
+        const SetPlan *set = &planned->plan->sets[i];
+        for (size_t k = 0; set_is_planned(totals, i) && k < domain->sets[i].n_events; k++)
+            row[totals->set_columns[i] + k] +=
+                domain->events[domain->sets[i].events[k]].scale *
+                pool_changes(planned, &set->sources[k * set->n_sources], set->n_sources, changes,
+                             weights);
+    }
+}
+
 void totals_end_round(Totals *totals, uint64_t length_ns, bool enters_window) {
+    /* A correction that takes a whole count away may leave a trace of rounding. */
+    for (size_t i = 0; i < totals->n_subjects * totals->n_columns; i++)
+        totals->round[i] = MAX(totals->round[i], 0);
     if (enters_window)
         window_begin_round(&totals->window, length_ns);
     for (size_t subject = 0; enters_window && subject < totals->n_subjects; subject++)

@@ -2,9 +2,8 @@
  * subject is a scope of the host or a cgroup: the same arithmetic serves both, so the cgroups add
  * up to the host.
  *
- * A group's counts are scaled to the whole round by time, not by cycles or instructions, which
- * would fill a missed burst with the background's mix. Totals are doubles that only ever get a
- * non-negative addend, so they neither fall nor wrap. */
+ * A group's counts are scaled to the whole round by time, and may then be corrected. Totals are
+ * doubles that only ever get a non-negative addend, so they neither fall nor wrap. */
 #pragma once
 
 #include "estimate/match.h"
@@ -23,7 +22,6 @@ typedef struct Totals {
     double *sums;  /* [subject * n_columns + column] */
     double *round; /* The same for the round that is ending. A scrape sees all of it or nothing. */
     Window window;
-    float *scratch; /* Room for all rounds of one set. */
 } Totals;
 
 /* A subject takes no memory until it is used. Returns 0 or -ENOMEM. */
@@ -32,6 +30,9 @@ int totals_init(Totals *totals, const DomainPlan *planned, size_t max_subjects, 
 
 /* Adds to the round that is ending. */
 void totals_add(Totals *totals, size_t subject, RoundCounts round);
+/* Adds @changes, one for each member, to the round that is ending. Where several groups are pooled,
+ * each has its one of @weights. */
+void totals_correct(Totals *totals, size_t subject, const double *changes, const double *weights);
 /* Adds that round to the totals, and if it @enters_window to the window as well. */
 void totals_end_round(Totals *totals, uint64_t length_ns, bool enters_window);
 void totals_clear_subject(Totals *totals, size_t subject);

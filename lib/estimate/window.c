@@ -5,16 +5,16 @@
 
 int window_init(Window *window, size_t n_columns, WindowShape shape, Arena *arena) {
     uint64_t n_rounds = shape.length_ns / shape.round_ns;
-    size_t capacity = WINDOW_ROWS_FOR(MIN(n_rounds, shape.max_rounds));
+    size_t capacity = MAX(WINDOW_ROWS_FOR(MIN(n_rounds, shape.max_rounds)), shape.least_rounds);
     *window = (Window){
         .n_columns = n_columns,
         .capacity = capacity,
         .shape = shape,
         .shortest_row_ns = n_rounds > shape.max_rounds ? shape.length_ns / shape.max_rounds : 0,
-        .lengths_ns = ARENA_NEW(arena, uint64_t, capacity),
+        .rows = ARENA_NEW(arena, WindowRow, capacity),
         .cells = arena_alloc(arena, capacity, n_columns * sizeof(float)),
     };
-    return window->lengths_ns && window->cells ? 0 : -ENOMEM;
+    return window->rows && window->cells ? 0 : -ENOMEM;
 }
 
 static size_t position(const Window *window, size_t index) {
@@ -37,20 +37,27 @@ static void halve_rows(Window *window) {
                 cells[i / 2] = sum;
         }
     }
-    uint64_t *lengths_ns = window->lengths_ns;
-    for (size_t i = 0; i < n_rows; i += 2)
-        lengths_ns[i / 2] = lengths_ns[i] + (i + 1 < n_rows ? lengths_ns[i + 1] : 0);
+    for (size_t i = 0; i < n_rows; i += 2) {
+        WindowRow a = window->rows[i], b = i + 1 < n_rows ? window->rows[i + 1] : (WindowRow){0};
+        window->rows[i / 2] = (WindowRow){a.length_ns + b.length_ns, a.n_rounds + b.n_rounds};
+    }
     window->n_rows = (n_rows + 1) / 2;
     window->shortest_row_ns = window->span_ns / window->n_rows;
+}
+
+static bool can_do_without(const Window *window, WindowRow row) {
+    return !window->shape.keeps_all && window->span_ns - row.length_ns >= window->shape.length_ns &&
+           window->n_rounds - row.n_rounds >= window->shape.least_rounds;
 }
 
 void window_begin_round(Window *window, uint64_t length_ns) {
     if (window->shape.keeps_all && window->n_rows == window->capacity)
         halve_rows(window);
     window->span_ns += length_ns;
-    while (window->n_rows > 0 && !window->shape.keeps_all &&
-           window->span_ns - window->lengths_ns[window->first] >= window->shape.length_ns) {
-        window->span_ns -= window->lengths_ns[window->first];
+    window->n_rounds++;
+    while (window->n_rows > 0 && can_do_without(window, window->rows[window->first])) {
+        window->span_ns -= window->rows[window->first].length_ns;
+        window->n_rounds -= window->rows[window->first].n_rounds;
         window->first = position(window, 1);
         window->n_rows--;
     }
@@ -58,10 +65,11 @@ void window_begin_round(Window *window, uint64_t length_ns) {
     window->round_shares_row =
         window->n_rows == window->capacity ||
         (window->n_rows > 0 &&
-         window->lengths_ns[position(window, window->n_rows - 1)] < window->shortest_row_ns);
+         window->rows[position(window, window->n_rows - 1)].length_ns < window->shortest_row_ns);
     window->n_rows += !window->round_shares_row;
-    uint64_t *newest_ns = &window->lengths_ns[position(window, window->n_rows - 1)];
-    *newest_ns = (window->round_shares_row ? *newest_ns : 0) + length_ns;
+    WindowRow *newest = &window->rows[position(window, window->n_rows - 1)];
+    WindowRow before = window->round_shares_row ? *newest : (WindowRow){0};
+    *newest = (WindowRow){before.length_ns + length_ns, before.n_rounds + 1};
 }
 
 void window_put(Window *window, size_t first_column, const double *values, size_t n_values) {
@@ -101,9 +109,10 @@ double window_sum(const Window *window, size_t column) {
 bool window_adopt_rows(Window *window, const Window *other) {
     if (window->capacity != other->capacity || window->shape.length_ns != other->shape.length_ns)
         return false;
-    memcpy(window->lengths_ns, other->lengths_ns, window->capacity * sizeof(*window->lengths_ns));
+    memcpy(window->rows, other->rows, window->capacity * sizeof(*window->rows));
     window->first = other->first;
     window->n_rows = other->n_rows;
+    window->n_rounds = other->n_rounds;
     window->span_ns = other->span_ns;
     return true;
 }

@@ -12,18 +12,24 @@
 
 typedef struct WindowShape {
     uint64_t length_ns;
-    uint64_t round_ns; /* About. */
-    size_t max_rounds; /* Past this many, neighbours share a row. At most WINDOW_MAX_ROUNDS. */
-    bool keeps_all;    /* No round leaves, even past the length: the rows grow longer instead. */
+    uint64_t round_ns;   /* About. */
+    size_t max_rounds;   /* Past this many, neighbours share a row. At most WINDOW_MAX_ROUNDS. */
+    bool keeps_all;      /* No round leaves, even past the length: the rows grow longer instead. */
+    size_t least_rounds; /* It outgrows its length to hold so many. */
 } WindowShape;
+
+typedef struct WindowRow {
+    uint64_t length_ns;
+    size_t n_rounds;
+} WindowRow;
 
 /* Sums are taken afresh from the rows. A running sum would keep a trace of a burst that has left,
  * and an idle window would then have a ratio. */
 typedef struct Window {
     WindowShape shape;
-    size_t n_columns, capacity, first, n_rows;
+    size_t n_columns, capacity, first, n_rows, n_rounds;
     uint64_t shortest_row_ns, span_ns;
-    uint64_t *lengths_ns;
+    WindowRow *rows;
     bool round_shares_row; /* The newest round was added to the row of the one before. */
     /* Column by column, as a scrape reads them. Seven digits are far more than sampling gives, at
      * half the memory. */

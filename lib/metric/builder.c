@@ -230,7 +230,8 @@ int builder_finish(Builder *builder) {
         Domain *domain = &domains[i];
         *domain = draft->uncore ? describe_uncore(builder, draft->uncore)
                                 : describe_core(builder, &target->kinds[i]);
-        domain->n_events = draft->n_events;
+        domain->n_events = draft->n_events - draft->n_offered;
+        domain->n_offered = draft->n_offered;
         domain->events = keep_array(builder, draft->events, draft->n_events, sizeof(Event));
         domain->n_metrics = draft->n_metrics;
         domain->metrics = keep_array(builder, draft->metrics, draft->n_metrics, sizeof(Metric));

@@ -11,6 +11,7 @@
 typedef struct DomainDraft {
     const PmuFamily *uncore;
     size_t n_events, events_capacity, n_metrics, metrics_capacity;
+    size_t n_offered; /* The last so many of the events. */
     Event *events;
     Metric *metrics;
     NameMap labels;

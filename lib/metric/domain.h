@@ -62,6 +62,9 @@ typedef struct Domain {
     size_t n_events, n_sets;
     const Event *events;
     const InputSet *sets;
+    /* So many more follow the events. Nobody asked for them and they have no series, but the plan
+     * may keep them on to correct the others. */
+    size_t n_offered;
 
     /* The metrics whose series get this domain's labels. Their inputs may be in any domain that
      * counts at least as finely. */

@@ -5,6 +5,7 @@ lib_sources += files(
   'entries.c',
   'parts.c',
   'questions.c',
+  'offered_events.c',
   'resolution.c',
   'resolve.c',
 )

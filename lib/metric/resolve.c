@@ -5,6 +5,7 @@
 #include "metric/builtin_metric.h"
 #include "metric/custom_metric.h"
 #include "metric/entries.h"
+#include "metric/offered_events.h"
 
 static int add_metric_entries(Builder *builder) {
     const Config *config = builder->config;
@@ -55,6 +56,8 @@ static int build(Builder *builder) {
         r = entries_add_events(builder);
     if (r == 0)
         r = add_metric_entries(builder);
+    if (r == 0 && builder->config->correction)
+        r = offered_events_add(builder);
     if (r == 0)
         r = builder_finish(builder);
     builder_done(builder);

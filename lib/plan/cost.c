@@ -38,14 +38,25 @@ static size_t count_series(const HostPlan *plan, const DomainPlan *planned) {
     return n_series;
 }
 
+static size_t count_covered_series(const HostPlan *plan, const DomainPlan *planned) {
+    const Domain *domain = planned->domain;
+    size_t n_series = 0;
+    for (size_t i = 0; i < domain->n_events; i++)
+        n_series += planned->plan->events[i].n_sources > 0;
+    for (const Metric *it = domain->metrics; it < domain->metrics + domain->n_metrics; it++)
+        n_series += it->kind != METRIC_GAUGE && host_plan_has_metric(plan, it);
+    return n_series;
+}
+
 Cost cost_of_domain(const HostPlan *plan, const DomainPlan *planned, uint64_t slice_ns) {
     size_t n_places = planned->places.n_places, n_groups = planned->plan->n_groups;
     Cost cost = {
         .slice_ns = slice_ns,
         .round_ns = rotation_mean_round_ns(planned->rotation, slice_ns),
-        .n_series = count_series(plan, planned),
+        .n_covered_series = count_covered_series(plan, planned),
         .n_host_descriptors = n_places * planned->plan->n_members,
     };
+    cost.n_series = count_series(plan, planned) + cost.n_covered_series;
     cost.n_descriptors = cost.n_host_descriptors;
     if (planned->splits_cgroups)
         cost.n_descriptors += n_places * count_cgroup_descriptors(planned->plan);
@@ -66,6 +77,7 @@ Cost cost_of_host(const HostPlan *plan) {
         sum.round_ns = MAX(sum.round_ns, cost.round_ns);
         sum.wakeups_per_second = MAX(sum.wakeups_per_second, cost.wakeups_per_second);
         sum.n_series += cost.n_series;
+        sum.n_covered_series += cost.n_covered_series;
         sum.n_descriptors += cost.n_descriptors;
         sum.n_host_descriptors += cost.n_host_descriptors;
     }
@@ -123,7 +135,8 @@ double cost_share_of_metric(const HostPlan *plan, const Metric *metric) {
 }
 
 int cost_check_limits(const HostPlan *plan, Error *error) {
-    size_t n_series = cost_of_host(plan).n_series +
+    Cost cost = cost_of_host(plan);
+    size_t n_series = cost.n_series - cost.n_covered_series +
                       cost_counts_per_cgroup(plan) * (plan->settings->cgroups.max + 1);
     if (n_series <= MAX_SERIES)
         return 0;

@@ -12,7 +12,8 @@ typedef struct Cost {
     uint64_t slice_ns, round_ns;
     double wakeups_per_second; /* Of each CPU. */
     size_t n_series;           /* Once all that is planned counts. The cgroups' are apart. */
-    size_t n_descriptors;      /* In all, */
+    size_t n_covered_series; /* Those of them that give the covered time. The limit spares them. */
+    size_t n_descriptors;    /* In all, */
     size_t n_host_descriptors; /* and without those that tell cgroups apart. */
 } Cost;
 

@@ -22,7 +22,8 @@ typedef struct Emitter {
 static Group *open_group(Emitter *emitter, bool needs_counters, size_t n_slots) {
     Plan *plan = emitter->plan;
     Group *group = &emitter->groups[plan->n_groups++];
-    *group = (Group){plan->n_members, 0, needs_counters, n_slots};
+    *group = (Group){
+        .first_member = plan->n_members, .needs_counters = needs_counters, .n_slots = n_slots};
     return group;
 }
 

@@ -1,5 +1,6 @@
 #include "plan/host_plan.h"
 
+#include "plan/always_on.h"
 #include "plan/cgroup_series.h"
 #include "plan/planner.h"
 
@@ -37,6 +38,17 @@ static Unavailable check_event(const DomainPlan *planned, const Event *event) {
     return event->unavailable;
 }
 
+typedef struct Offering {
+    const Prober *prober;
+    const DomainPlan *planned;
+} Offering;
+
+static bool takes_offered(void *userdata, size_t event) {
+    const Offering *offering = userdata;
+    const Prober *prober = offering->prober;
+    return !prober || prober->takes_offered(prober->userdata, offering->planned, event);
+}
+
 static int plan_domain(HostPlan *plan, size_t index, const Host *host, const Prober *prober,
                        Error *error) {
     const Domain *domain = &plan->resolution->domains[index];
@@ -70,6 +82,11 @@ static int plan_domain(HostPlan *plan, size_t index, const Host *host, const Pro
     /* Counters that the kernel assigns are not the ones that `duty` leaves to others. */
     planned->rotation = (Rotation){planned->plan->n_slots, domain->rotates ? settings->duty : 1,
                                    planned->plan->weights};
+    if (settings->correction && domain->scope == PMU_PER_CPU &&
+        rotation_has_turns(planned->rotation) &&
+        plan_choose_always_on(planned->plan, domain, settings->duty, takes_offered,
+                              &(Offering){prober, planned}) < 0)
+        return error_out_of_memory(error);
     for (size_t i = 0; i < domain->n_events; i++)
         if (planned->plan->events[i].fit_error)
             planned->event_unavailable[i] =

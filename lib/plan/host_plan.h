@@ -45,6 +45,8 @@ typedef struct Prober {
     /* Marks the events that the kernel refuses, passing over those that are marked already, and
      * returns the counters that it really has. Of @plan, only what precedes planning is set. */
     PmuLimits (*probe)(void *userdata, size_t domain, const DomainPlan *plan, bool *refused);
+    /* See OfferedEventTest. @plan is complete but for the always-on events. */
+    bool (*takes_offered)(void *userdata, const DomainPlan *plan, size_t event);
     void *userdata;
     bool lacks_cgroups;
 } Prober;

@@ -1,4 +1,5 @@
 lib_sources += files(
+  'always_on.c',
   'cgroup_series.c',
   'cost.c',
   'counters.c',

@@ -19,8 +19,10 @@ const char *member_label(const Member *member, const Domain *domain);
 /* One perf group: a run of the plan's members, in opening order. */
 typedef struct Group {
     size_t first_member, n_members;
-    bool needs_counters; /* If not, it is in no slot: it is always on. */
-    size_t n_slots;      /* How many slots hold it. A group in all of them stays on. */
+    bool needs_counters;    /* If not, it is in no slot: it is always on. */
+    size_t n_slots;         /* How many slots hold it. A group in all of them stays on. */
+    bool is_read_each_turn; /* It has an always-on event. */
+    bool is_unasked;        /* It is opened for that alone. */
 } Group;
 
 /* Where a slot's hardware event can sit. The kernel makes its own choice among the legal ones. A
@@ -67,6 +69,15 @@ typedef struct SetPlan {
 bool set_plan_is_in_group(const SetPlan *set, size_t group);
 bool set_plan_is_in_slot(const SetPlan *set, const Slot *slot);
 
+#define MAX_ALWAYS_ON 3
+
+/* An event that counts in every turn, and by which the rotated ones are corrected. */
+typedef struct AlwaysOn {
+    size_t event; /* May be an offered one. */
+    size_t n_sources;
+    const Source *sources;
+} AlwaysOn;
+
 typedef struct Plan {
     PmuLimits limits;
     size_t n_members, n_groups, n_slots; /* With fewer than two slots nothing rotates. */
@@ -77,8 +88,20 @@ typedef struct Plan {
         *weights; /* How long each slot's turn is, with a mean of 1. NULL if all are alike. */
     const EventPlan *events; /* One per event of the domain. */
     const SetPlan *sets;     /* One per input set. */
+    size_t n_always_on;
+    AlwaysOn always_on[MAX_ALWAYS_ON];
     Arena arena;
 } Plan;
+
+/* A round's always-on counts are a table with a row for each group's turns, and a last row, that of
+ * the group n_groups, for the whole round. */
+UNUSED static inline size_t plan_always_on_cell(const Plan *plan, size_t group, size_t always_on) {
+    return group * plan->n_always_on + always_on;
+}
+
+UNUSED static inline size_t plan_always_on_cells(const Plan *plan) {
+    return plan_always_on_cell(plan, plan->n_groups + 1, 0);
+}
 
 typedef struct MsrText {
     char text[sizeof("0xffffffffffffffff")];

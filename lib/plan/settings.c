@@ -46,6 +46,8 @@ int settings_from_config(const Config *config, const Host *host, Arena *arena, S
         .slice_ns = config->slice_ns,
         .window_ns = config->window_ns,
         .slice_is_set = config->slice_is_set,
+        .window_is_set = config->window_is_set,
+        .correction = config->correction,
         .duty = config->duty,
         .guests = config->guests,
         .cgroups = config->cgroups,

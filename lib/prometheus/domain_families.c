@@ -166,6 +166,49 @@ static void write_metric_statuses(Writer *writer, LabelledDomains domains) {
         }
 }
 
+static void write_error_gaps(Writer *writer, LabelledDomains domains) {
+    writer_begin_family(writer, (Family){"pmu_derived_standard_error_gap_info", FAMILY_GAUGE,
+                                         "Why the metric's gauge has no standard error."});
+    for (const LabelledDomain *it = domains.begin; it < domains.end; it++)
+        for (size_t i = 0; i < it->domain->n_metrics * it->domain->n_scopes; i++) {
+            const MetricSnapshot *metric = &it->domain->metrics[i / it->domain->n_scopes];
+            size_t scope = i % it->domain->n_scopes;
+            if (metric->values[scope].error_gap == ERROR_KNOWN)
+                continue;
+            writer_set_label(writer, "metric", metric->name);
+            writer_add_label(writer, "reason", error_gap_name(metric->values[scope].error_gap));
+            writer_sample(writer, label_table_row(it->scopes, it->first_scope + scope), 1);
+        }
+}
+
+static void write_covered_time(Writer *writer, const LabelledDomain *it, const char *key,
+                               const char *name, Status status) {
+    if (!status_is_measured(status))
+        return;
+    writer_set_label(writer, key, name);
+    writer_add_label(writer, "core_type", it->domain->core_type);
+    writer_sample(writer, NO_LABELS, it->domain->covered_seconds);
+}
+
+static void write_covered_times(Writer *writer, LabelledDomains domains) {
+    writer_begin_family(writer, (Family){"pmu_derived_covered_seconds_total", FAMILY_COUNTER,
+                                         "Time that the metric's totals cover. Divide their rate "
+                                         "by its rate, since all move once a round."});
+    for (const LabelledDomain *it = domains.begin; it < domains.end; it++)
+        for (size_t i = 0; i < it->domain->n_metrics; i++) {
+            const MetricSnapshot *metric = &it->domain->metrics[i];
+            if (metric->kind != METRIC_GAUGE)
+                write_covered_time(writer, it, "metric", metric->name, metric->status);
+        }
+    writer_begin_family(writer, (Family){"pmu_event_covered_seconds_total", FAMILY_COUNTER,
+                                         "Time that the event's totals cover. Divide their rate "
+                                         "by its rate, since all move once a round."});
+    for (const LabelledDomain *it = domains.begin; it < domains.end; it++)
+        for (size_t i = 0; i < it->domain->n_events; i++)
+            write_covered_time(writer, it, "event", it->domain->events[i].label,
+                               it->domain->events[i].status);
+}
+
 static void write_metric_definitions(Writer *writer, LabelledDomains domains) {
     writer_begin_family(writer, (Family){"pmu_derived_info", FAMILY_GAUGE,
                                          "What the metric measures on this CPU. Hosts are "
@@ -296,6 +339,8 @@ int domain_families_write(Writer *writer, const Snapshot *snapshot) {
         write_metric_column(writer, domains, &bandwidth_columns[i], false);
     for (size_t i = 0; i < ARRAY_SIZE(metric_columns); i++)
         write_metric_column(writer, domains, &metric_columns[i], true);
+    write_error_gaps(writer, domains);
+    write_covered_times(writer, domains);
     write_metric_statuses(writer, domains);
     write_metric_definitions(writer, domains);
     write_metric_methods(writer, domains);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sampler/always_on_counts.h"
 #include "sampler/attributes.h"
 
 /* A shorter run sees mostly the switch itself, and scaling it up would magnify that. */
@@ -26,7 +27,7 @@ int cpu_events_init(CpuEvents *cpu_events, const Place *place, const Plan *plan,
     };
     return cpu_events->members && cpu_events->round_counts && cpu_events->groups &&
                    cpu_events->group_times
-               ? 0
+               ? always_on_counts_init(&cpu_events->always_on, plan, arena)
                : -ENOMEM;
 }
 
@@ -57,11 +58,16 @@ static void close_members(OpenMember *members, size_t n_members, Context *contex
     }
 }
 
+static void forget_round(CpuEvents *cpu_events, const Plan *plan) {
+    memset(cpu_events->round_counts, 0, plan->n_members * sizeof(*cpu_events->round_counts));
+    always_on_counts_clear(&cpu_events->always_on, plan);
+}
+
 void cpu_events_close(CpuEvents *cpu_events, const Plan *plan, Context *context) {
     if (cpu_events->n_closed_groups < plan->n_groups)
         cpu_events->reopen_ns = 0; /* The wait is for those that failed to open. */
     NOTIFY(cpu_events, closing);
-    memset(cpu_events->round_counts, 0, plan->n_members * sizeof(*cpu_events->round_counts));
+    forget_round(cpu_events, plan);
     for (size_t i = 0; i < plan->n_groups; i++) {
         OpenGroup *group = &cpu_events->groups[i];
         if (!group->is_open)
@@ -231,7 +237,8 @@ void cpu_events_disable_and_read(CpuEvents *cpu_events, Sweep *sweep, uint64_t n
         size_t index = sweep->before.groups[i];
         OpenGroup *group = &cpu_events->groups[index];
         bool stays = sweep->is_after[index];
-        if (!group->is_on || (stays && !sweep->reads_all))
+        bool is_due = sweep->reads_all || sweep->plan->groups[index].is_read_each_turn;
+        if (!group->is_on || (stays && !is_due))
             continue;
         group->on_all_round &= stays || sweep->ends_round;
         /* Off first: reading a group that is off does not interrupt its CPU. */
@@ -241,6 +248,7 @@ void cpu_events_disable_and_read(CpuEvents *cpu_events, Sweep *sweep, uint64_t n
             break;
         }
     }
+    always_on_counts_end_turn(cpu_events, sweep);
     NOTIFY(cpu_events, after_reads, &sweep->after, sweep->ends_round, now_ns);
 }
 
@@ -262,10 +270,28 @@ void cpu_events_end_round(CpuEvents *cpu_events, const Plan *plan, uint64_t now_
             group_times[i] = (GroupTimes){running_ns, span_ns,
                                           (double)running_ns / (double)MAX(round_ns, running_ns)};
     }
+    always_on_counts_end_round(cpu_events, plan, now_ns - cpu_events->round_start_ns);
+}
+
+RoundCounts cpu_events_round(const CpuEvents *cpu_events) {
+    return (RoundCounts){
+        .group_times = cpu_events->group_times,
+        .counts = cpu_events->round_counts,
+        .always_on = cpu_events->always_on.counts,
+        .always_on_factors = cpu_events->always_on.factors,
+    };
+}
+
+/* Whether some group had to wait for counters in this round. */
+static bool has_rivals(const CpuEvents *cpu_events, const Plan *plan) {
+    for (const OpenGroup *it = cpu_events->groups; it < cpu_events->groups + plan->n_groups; it++)
+        if (!is_nearly_all(it->round_running_ns, it->round_enabled_ns))
+            return true;
+    return false;
 }
 
 /* Returns whether the group should be opened anew. */
-static bool judge_group(CpuEvents *cpu_events, const Sweep *sweep, size_t index) {
+static bool judge_group(CpuEvents *cpu_events, const Sweep *sweep, size_t index, bool is_crowded) {
     const GroupTimes *times = &cpu_events->group_times[index];
     OpenGroup *group = &cpu_events->groups[index];
     bool was_starved = group->idle_rounds >= STARVED_ROUNDS;
@@ -277,11 +303,15 @@ static bool judge_group(CpuEvents *cpu_events, const Sweep *sweep, size_t index)
     bool is_starved = group->idle_rounds >= STARVED_ROUNDS;
     sweep->context->problems_changed |= is_starved != was_starved;
 
-    group->left_out = is_starved && !sweep->retries_starved;
+    /* What nobody asked for must not take the place of what somebody did. */
+    const Group *planned = &sweep->plan->groups[index];
+    bool gives_way =
+        planned->is_unasked && planned->needs_counters && (is_crowded || group->left_out);
+    group->left_out = (is_starved || gives_way) && !sweep->retries_starved;
     if (group->left_out && group->is_on && !switch_group(cpu_events, sweep, index, false))
         return true;
     /* A group of one shows no sign of being dissolved. Switched on again, it only seems starved. */
-    return was_idle && sweep->plan->groups[index].n_members == 1;
+    return was_idle && planned->n_members == 1;
 }
 
 static bool may_saturate(const CpuEvents *cpu_events, const Plan *plan) {
@@ -294,15 +324,16 @@ static bool may_saturate(const CpuEvents *cpu_events, const Plan *plan) {
 void cpu_events_start_round(CpuEvents *cpu_events, Sweep *sweep, uint64_t now_ns) {
     const Plan *plan = sweep->plan;
     bool reopens = !sweep->is_last && NOTIFY(cpu_events, start_round, now_ns);
+    bool is_crowded = has_rivals(cpu_events, plan);
     for (size_t i = 0; i < plan->n_groups; i++) {
         OpenGroup *group = &cpu_events->groups[i];
         if (sweep->ends_round)
-            reopens |= judge_group(cpu_events, sweep, i);
+            reopens |= judge_group(cpu_events, sweep, i, is_crowded);
         group->since_ns = now_ns;
         group->on_all_round = group->is_on;
         group->round_enabled_ns = group->round_running_ns = 0;
     }
-    memset(cpu_events->round_counts, 0, plan->n_members * sizeof(*cpu_events->round_counts));
+    forget_round(cpu_events, plan);
     cpu_events->round_start_ns = now_ns;
     cpu_events->stalled_ns = 0;
     if (reopens || may_saturate(cpu_events, plan))

@@ -19,14 +19,21 @@ typedef struct OpenGroup {
     SyscallError failure;
 } OpenGroup;
 
+/* Each is a table as in plan_always_on_cell(). */
+typedef struct AlwaysOnCounts {
+    uint64_t *counts, *running_ns;
+    double *factors; /* Of the round that ended last; see RoundCounts. */
+} AlwaysOnCounts;
+
 typedef struct CpuEvents {
     const Place *place;
     OpenMember *members;
     uint64_t *round_counts; /* Per member. */
     OpenGroup *groups;
     GroupTimes *group_times; /* Of the round that ended last. */
-    const CpuHooks *hooks;   /* NULL without an observer. */
-    void *observed;          /* Their first argument. */
+    AlwaysOnCounts always_on;
+    const CpuHooks *hooks; /* NULL without an observer. */
+    void *observed;        /* Their first argument. */
     size_t n_closed_groups;
     uint64_t reopen_ns, backoff_ns;
     uint64_t round_start_ns;
@@ -55,6 +62,11 @@ typedef struct Sweep {
 /* A gap this much longer than planned means that the process was stopped. */
 #define STALL_NS NS_PER_S
 
+/* Leaves room for the moments of switching, and for the drift between perf's clock and ours. */
+UNUSED static inline bool is_nearly_all(uint64_t part_ns, uint64_t whole_ns) {
+    return part_ns >= whole_ns - whole_ns / 32;
+}
+
 int cpu_events_init(CpuEvents *cpu_events, const Place *place, const Plan *plan, Arena *arena);
 void cpu_events_close(CpuEvents *cpu_events, const Plan *plan, Context *context);
 
@@ -63,6 +75,8 @@ void cpu_events_close(CpuEvents *cpu_events, const Plan *plan, Context *context)
 void cpu_events_disable_and_read(CpuEvents *cpu_events, Sweep *sweep, uint64_t now_ns);
 /* Where a round ends, this sets the groups' times, to go with the round's counts. */
 void cpu_events_end_round(CpuEvents *cpu_events, const Plan *plan, uint64_t now_ns);
+/* What was counted in the round that is ending. Which members are dead is not known here. */
+RoundCounts cpu_events_round(const CpuEvents *cpu_events);
 /* Where a round starts or the last ends, this judges the one before and forgets its counts. */
 void cpu_events_start_round(CpuEvents *cpu_events, Sweep *sweep, uint64_t now_ns);
 void cpu_events_enable(CpuEvents *cpu_events, Sweep *sweep, uint64_t now_ns);

@@ -1,4 +1,5 @@
 lib_sources += files(
+  'always_on_counts.c',
   'attributes.c',
   'budget.c',
   'context.c',

@@ -94,3 +94,10 @@ PmuLimits probe_limits(Kernel *kernel, const DomainPlan *planned, const bool *re
     }
     return limits;
 }
+
+bool probe_offered(Kernel *kernel, const DomainPlan *planned, size_t event, const Place *place) {
+    const Event *offered = &planned->domain->events[event];
+    if (!offered->needs_counter)
+        return probe_event(kernel, planned, event, place).code == 0;
+    return count_copies(kernel, planned, offered, place) > planned->plan->limits.n_general;
+}

@@ -15,3 +15,7 @@ SyscallError probe_event(Kernel *kernel, const DomainPlan *planned, size_t event
  * fewer counters than its model, and a host without SMT more. Skips the @refused events. */
 PmuLimits probe_limits(Kernel *kernel, const DomainPlan *planned, const bool *refused,
                        const Place *place);
+
+/* Whether the kernel takes the offered @event, and without a general counter: a guest may lack the
+ * fixed one. */
+bool probe_offered(Kernel *kernel, const DomainPlan *planned, size_t event, const Place *place);

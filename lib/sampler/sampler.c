@@ -182,8 +182,8 @@ static uint64_t visit_core(Sampler *sampler, uint64_t now_ns) {
         cpu_events_disable_and_read(&cpu_events[i], sweep, now_ns);
         if (sweep->ends_round) {
             cpu_events_end_round(&cpu_events[i], sweep->plan, now_ns);
-            sampler->context->problems_changed |= host_totals_add_place(
-                sampler->totals, i, cpu_events[i].group_times, cpu_events[i].round_counts);
+            sampler->context->problems_changed |=
+                host_totals_add_place(sampler->totals, i, cpu_events_round(&cpu_events[i]));
         }
         if (sampler->starts_round || sweep->ends_round)
             cpu_events_start_round(&cpu_events[i], sweep, now_ns);
@@ -241,10 +241,8 @@ static void account_cost(Sampler *sampler, uint64_t cost_ns) {
 
 static bool settle_place(Sampler *sampler, size_t place, uint64_t now_ns) {
     CpuEvents *cpu_events = &sampler->cpu_events[place];
-    RoundCounts round = {
-        .group_times = cpu_events->group_times,
-        .is_dead = plausibility_dead_members(&sampler->totals->plausibility, place),
-    };
+    RoundCounts round = cpu_events_round(cpu_events);
+    round.is_dead = plausibility_dead_members(&sampler->totals->plausibility, place);
     Observer *observer = sampler->observer;
     if (observer &&
         !observer->settle(observer, place, sampler->sweep.ends_round ? &round : NULL, now_ns))

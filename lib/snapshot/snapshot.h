@@ -20,6 +20,7 @@ typedef struct MetricValue {
     double totals[2]; /* See MetricKind. */
     double rates[2];  /* What the totals grew by per second, over the window. */
     double running_seconds, coverage;
+    ErrorGap error_gap;
 } MetricValue;
 
 typedef struct EventSnapshot {
@@ -75,9 +76,10 @@ typedef struct PlanSnapshot {
 typedef struct DomainSnapshot {
     const char *pmu_name, *core_type; /* Either may be NULL. */
     bool is_per_cpu;
-    size_t n_places;    /* How many times the plan is opened: selected CPUs, or uncore units. */
-    uint64_t slice_ns;  /* In force. */
-    uint64_t window_ns; /* What the gauges really span. */
+    size_t n_places;        /* How many times the plan is opened: selected CPUs, or uncore units. */
+    uint64_t slice_ns;      /* In force. */
+    uint64_t window_ns;     /* What the gauges really span. */
+    double covered_seconds; /* What the totals span. It grows with them, a round at a time. */
     PlanSnapshot plan;
 
     /* Both ascend. The nodes are the scopes, unless the aggregation is finer than NUMA nodes. */

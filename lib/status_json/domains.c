@@ -34,6 +34,7 @@ static const struct {
 static void add_value(Node row, MetricKind kind, const MetricValue *value) {
     node_add_number(row, "value", value->value);
     node_add_number(row, "standard_error", value->standard_error);
+    node_add_text(row, "standard_error_gap", error_gap_name(value->error_gap));
     node_add_number(row, "coverage", value->coverage);
     Node rates = node_add_object(row, "rates");
     for (size_t i = 0; i < 2 && kinds[kind].totals[i]; i++)

@@ -55,7 +55,8 @@ static void write_gauge(Buffer *out, MetricView view, size_t node, double scale)
     write_track(out, value->value, margin_of(value), scale);
     html_printf(out, "<span><b>%s</b> ", figure_metric(name, value->value).text);
     if (isnan(value->standard_error))
-        html_printf(out, "<small title='Too few rounds to tell'>±&nbsp;?</small>");
+        html_printf(out, "<small title='%s'>±&nbsp;?</small>",
+                    error_gap_sentence(value->error_gap));
     else if (value->standard_error > 0)
         html_printf(out, "<small>±&nbsp;%s</small>",
                     figure_margin(name, value->value, margin_of(value)).text);

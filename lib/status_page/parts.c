@@ -2,9 +2,11 @@
 
 void page_write_status(Buffer *out, Status status) {
     static const char *const tones[] = {
-        [STATUS_OK] = "good",         [STATUS_PARTIAL] = "warn",      [STATUS_PAUSED] = "warn",
-        [STATUS_NO_PMU] = "bad",      [STATUS_UNSUPPORTED] = "plain", [STATUS_DENIED] = "bad",
-        [STATUS_ERROR] = "bad",       [STATUS_STARVED] = "bad",       [STATUS_PENDING] = "plain",
+        [STATUS_OK] = "good",           [STATUS_PARTIAL] = "warn",
+        [STATUS_PAUSED] = "warn",       [STATUS_NO_PMU] = "bad",
+        [STATUS_UNSUPPORTED] = "plain", [STATUS_DENIED] = "bad",
+        [STATUS_ERROR] = "bad",         [STATUS_STARVED] = "bad",
+        [STATUS_PENDING] = "plain",     [STATUS_TOO_FEW_ROUNDS] = "plain",
         [STATUS_IMPLAUSIBLE] = "bad",
     };
     html_printf(out, "<span class='tag %s'>%s</span>", tones[status], status_name(status));

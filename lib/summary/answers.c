@@ -42,6 +42,7 @@ static void answer_trust(Answer *out, const Locality *share) {
     } answers[] = {
         [TRUST_SOME_CPUS] = {"warn", "For some CPUs"},
         [TRUST_TOO_EARLY] = {"plain", "Too early to say"},
+        [TRUST_BURSTS] = {"warn", "Not in this window"},
         [TRUST_ROUGHLY] = {"warn", "Roughly"},
         [TRUST_AS_BOUND] = {"good",
                             bound == BOUND_LOWER ? "As a lower bound" : "As an upper bound"},
@@ -52,7 +53,7 @@ static void answer_trust(Answer *out, const Locality *share) {
     if (share->trust == TRUST_SOME_CPUS)
         TEXT_APPEND(out->detail, "Not every CPU was counted. ");
     if (isnan(share->margin))
-        TEXT_APPEND(out->detail, "The window has too few rounds for an error bar. ");
+        TEXT_APPEND(out->detail, "%s ", error_gap_sentence(share->error_gap));
     else
         TEXT_APPEND(out->detail, "The sampling error is within %s points on every node. ",
                     figure_margin(REMOTE_SHARE_METRIC, 0, share->margin).text);

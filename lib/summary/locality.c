@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/macros.h"
+
 /* The shipped alert has the same two thresholds. */
 #define HIGH_SHARE 0.4
 #define REAL_TRAFFIC_PER_SECOND 1e6
@@ -28,6 +30,7 @@ static void add_nodes(Locality *locality) {
         locality->dram_rate += node->rates[1];
         if (isnan(node->standard_error) || 2 * node->standard_error > locality->margin)
             locality->margin = 2 * node->standard_error;
+        locality->error_gap = MAX(locality->error_gap, node->error_gap);
         locality->coverage = fmin(locality->coverage, node->coverage);
         if (locality->n_nodes++ == 0 || node->value > nodes[locality->top_node].value)
             locality->top_node = i;
@@ -45,7 +48,7 @@ static Trust find_trust(const Locality *locality) {
     if (locality->view.metric->status == STATUS_PARTIAL)
         return TRUST_SOME_CPUS;
     if (isnan(locality->margin))
-        return TRUST_TOO_EARLY;
+        return locality->error_gap == ERROR_MISSED_BURSTS ? TRUST_BURSTS : TRUST_TOO_EARLY;
     if (locality->margin > TIGHT_MARGIN)
         return TRUST_ROUGHLY;
     return locality->view.metric->bound != BOUND_EXACT ? TRUST_AS_BOUND : TRUST_FULLY;

@@ -15,6 +15,7 @@ typedef enum ShareLevel {
 typedef enum Trust {
     TRUST_SOME_CPUS,
     TRUST_TOO_EARLY, /* There is no error bar yet. */
+    TRUST_BURSTS,    /* There is none, because the turns missed bursts. */
     TRUST_ROUGHLY,
     TRUST_AS_BOUND,
     TRUST_FULLY,
@@ -26,7 +27,8 @@ typedef struct Locality {
     ShareLevel level;
     Trust trust;
     double remote_rate, dram_rate;
-    double margin;   /* Two standard errors, on the worst node. NaN if one node has none. */
+    double margin; /* Two standard errors, on the worst node. NaN if one node has none. */
+    ErrorGap error_gap;
     double coverage; /* On the worst node. */
     size_t n_nodes, top_node;
 } Locality;

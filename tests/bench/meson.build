@@ -3,6 +3,7 @@ bench_programs = [
   'accuracy_bars',
   'accuracy_guest',
   'accuracy_schedules',
+  'record_counts',
 ]
 
 foreach name : bench_programs

@@ -43,10 +43,17 @@ def test_plans_for_another_cpu(report):
     assert not result["tried"]
     values = [int(value, 16) for slot in plan["slots"] for value in slot["offcore_msrs"]]
     assert sorted(values) == list(range(0x10001, 0x10009))
-    assert [group["slots"] for group in plan["groups"]] == [[1], [2], [3], [4]]
+    assert [group["slots"] for group in plan["groups"]] == [[1], [2], [3], [4], [1, 2, 3, 4]]
+    assert [group["only_for_correction"] for group in plan["groups"]] == 4 * [False] + [True]
+    assert plan["correction"] == ["instructions (always on)"]
     assert {(event["status"], event["share"]) for event in plan["events"]} == {("planned", 0.25)}
-    assert (plan["descriptors"], plan["round_seconds"]) == (8, 0.4)
+    assert (plan["descriptors"], plan["round_seconds"]) == (9, 0.4)
     assert plan["wakeups_per_cpu_per_second"] == 10
+
+
+def test_without_the_correction_nothing_is_opened_for_it(report):
+    (plan,) = report({**EIGHT_OFFCORE, "correction": False}, "--cpu", ELKHART_LAKE)["plans"]
+    assert (len(plan["groups"]), plan["descriptors"], plan["correction"]) == (4, 8, [])
 
 
 def test_another_cpu_has_the_daemons_limit_on_series(check):

@@ -331,6 +331,8 @@ FakeHost *fake_host_new(const FakeMachine *machine) {
     write_pmu(fake, PMUS "/breakpoint", 5, NULL);
     if (!is_arm(fake))
         write_pmu(fake, PMUS "/msr", FAKE_TYPE_MSR, msr_files);
+    if (machine->has_aperf)
+        write_files(fake, PMUS "/msr", (const char *const[]){"events/aperf", "event=0x01", NULL});
     if (!machine->no_pmu)
         write_core_pmus(fake);
     write_hybrid_cpus(fake);

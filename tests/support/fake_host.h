@@ -32,6 +32,7 @@ typedef struct FakeMachine {
     const char *holes;       /* A list of CPU numbers that the numbering skips. */
     const char *offline, *isolated, *nohz_full; /* CPU lists. */
     bool no_numa, no_pmu, no_offcore_rsp;
+    bool has_aperf;       /* As every x86 server has, but hardly any guest. */
     unsigned n_fractions; /* Of top-down: 0, 4 or 8. Atom cores then have their plain aliases. */
     const char *paranoid; /* Default: "2". */
     FakeUncore uncore[3];

@@ -10,6 +10,8 @@
 #define MAX_SWING_CPUS 8
 #define BUSY_READS_PER_SECOND 1e9
 #define DRAM_READS_CONFIG 0x211
+#define INSTRUCTIONS_CONFIG 0xc0
+#define OTHER_PERIOD 1.137 /* Times the first service's. */
 
 static void require(bool holds, const char *what) {
     if (!holds) {
@@ -59,28 +61,56 @@ static const Burst *burst_before(History *history, const SwingLoad *load, double
     return burst;
 }
 
+static double periodic_seconds(const SwingLoad *load, double seconds) {
+    double period = load->busy_seconds + load->quiet_seconds, n_periods = floor(seconds / period);
+    return n_periods * load->busy_seconds + MIN(seconds - n_periods * period, load->busy_seconds);
+}
+
 static double busy_seconds(Swing *swing, int cpu, double seconds) {
     const SwingLoad *load = swing->load;
     double period = load->busy_seconds + load->quiet_seconds;
     if (load->kind == SWING_DRIFT)
         return seconds / 2 - period / (4 * M_PI) * sin(2 * M_PI * seconds / period);
-    if (load->kind == SWING_PERIODIC) {
-        double n_periods = floor(seconds / period);
-        return n_periods * load->busy_seconds +
-               MIN(seconds - n_periods * period, load->busy_seconds);
-    }
+    if (load->kind != SWING_BURSTS && load->kind != SWING_MARKOV)
+        return periodic_seconds(load, seconds);
     const Burst *burst =
         burst_before(&swing->histories[load->independent ? cpu : 0], load, seconds);
     return burst->busy_before + MIN(seconds - burst->start, burst->length);
 }
 
+static SwingCounts replay(const SwingLoad *load, uint64_t time_ns) {
+    uint64_t n_done = time_ns / NS_PER_MS, n_plays = n_done / load->n_milliseconds;
+    SwingCounts whole = load->recording[load->n_milliseconds - 1];
+    SwingCounts part = n_done % load->n_milliseconds
+                           ? load->recording[n_done % load->n_milliseconds - 1]
+                           : (SwingCounts){0};
+    return (SwingCounts){(double)n_plays * whole.reads + part.reads,
+                         (double)n_plays * whole.dram_reads + part.dram_reads,
+                         (double)n_plays * whole.work + part.work};
+}
+
+/* In seconds at the busy rate. */
+static SwingCounts find_counts(Swing *swing, int cpu, double seconds) {
+    const SwingLoad *load = swing->load;
+    double busy = busy_seconds(swing, cpu, seconds), quiet = (seconds - busy) / 10;
+    if (load->kind != SWING_TWO_SERVICES && load->kind != SWING_UNRELATED)
+        return (SwingCounts){busy + quiet, 0.6 * busy + 0.1 * quiet, busy + 3 * quiet};
+    double other = periodic_seconds(load, seconds / OTHER_PERIOD) * OTHER_PERIOD;
+    if (load->kind == SWING_TWO_SERVICES)
+        return (SwingCounts){busy + other / 4, 0.6 * busy + 0.1 * other / 4, busy + other};
+    return (SwingCounts){busy + quiet, 0.6 * busy + 0.1 * quiet, other + (seconds - other) / 10};
+}
+
 static uint64_t traffic(void *userdata, const SimEvent *event, uint64_t time_ns) {
-    if (event->config > DRAM_READS_CONFIG || event->config1 != 0)
+    bool is_work = event->type != PERF_TYPE_RAW || event->config == INSTRUCTIONS_CONFIG;
+    if (!is_work && (event->config > DRAM_READS_CONFIG || event->config1 != 0))
         return 0; /* It only takes up room. */
-    double seconds = ns_to_seconds(time_ns), busy = busy_seconds(userdata, event->cpu, seconds);
-    double quiet = (seconds - busy) / 10;
-    double reads = event->config == DRAM_READS_CONFIG ? 0.6 * busy + 0.1 * quiet : busy + quiet;
-    return (uint64_t)(reads * BUSY_READS_PER_SECOND);
+    Swing *swing = userdata;
+    bool is_recorded = swing->load->kind == SWING_RECORDED;
+    SwingCounts counts = is_recorded ? replay(swing->load, time_ns)
+                                     : find_counts(swing, event->cpu, ns_to_seconds(time_ns));
+    double reads = event->config == DRAM_READS_CONFIG ? counts.dram_reads : counts.reads;
+    return (uint64_t)((is_work ? counts.work : reads) * (is_recorded ? 1 : BUSY_READS_PER_SECOND));
 }
 
 /* A pair of offcore events makes a slot with room for the metrics' two events. A formula of four
@@ -89,7 +119,8 @@ static void start_collector(Rig *rig, SwingPlan plan) {
     CLEANUP(buffer_done) Buffer config = {0};
     buffer_printf(&config, "{\"aggregate\": \"host\", \"duty\": %g, \"window\": \"%us\",",
                   plan.duty, plan.window_seconds);
-    buffer_printf(&config, "\"events\": [");
+    buffer_printf(&config, "\"correction\": %s, \"events\": [",
+                  plan.is_uncorrected ? "false" : "true");
     for (unsigned i = 1; i <= 2 * plan.n_holding; i++)
         buffer_printf(&config, "\"cpu/event=0xb7,umask=1,offcore_rsp=%#x/\",", 0x10000 + i);
     buffer_printf(&config, "], \"metrics\": [{\"name\": \"ratio\", \"expr\": \"r211 / r111\"},"
@@ -108,48 +139,92 @@ static void start_collector(Rig *rig, SwingPlan plan) {
                 "another number of slots holds a metric");
 }
 
-static void find_truths(Rig *rig, uint64_t from_ns, double truths[N_SWING_METRICS]) {
+/* DRAM reads, and all reads. */
+static void find_true_counts(Rig *rig, uint64_t from_ns, double counts[2]) {
     RigMetric ratio = rig_metric(rig, "custom_ratio");
-    double counts[2];
     for (size_t i = 0; i < 2; i++)
         counts[i] = rig_truth(rig, &ratio.domain->events[ratio.definition->inputs[i].event],
                               (Scope){-1, -1, -1, -1}, from_ns, rig->round_end_ns);
-    truths[SWING_RATIO] = counts[0] / counts[1];
-    truths[SWING_RATE] = counts[0] / ns_to_seconds(rig->round_end_ns - from_ns);
+}
+
+/* Sums over the windows that have a bar. */
+typedef struct Bars {
+    double n_bars, n_within, claimed, real;
+} Bars;
+
+static void add_bars(Rig *rig, Bars bars[N_SWING_METRICS]) {
+    const DomainSnapshot *domain = collector_snapshot(rig->collector)->domains;
+    double counts[2];
+    find_true_counts(rig, rig->round_end_ns - domain->window_ns, counts);
+    double truths[] = {[SWING_RATIO] = counts[0] / counts[1],
+                       [SWING_RATE] = counts[0] / ns_to_seconds(domain->window_ns)};
+    for (size_t i = 0; i < N_SWING_METRICS; i++) {
+        double error = domain->metrics[i].values->value - truths[i];
+        double bar = domain->metrics[i].values->standard_error;
+        if (isnan(bar))
+            continue;
+        bars[i].n_bars++;
+        /* The window keeps seven digits. */
+        bars[i].n_within += fabs(error) <= 2 * bar + 1e-6 * truths[i];
+        bars[i].claimed += bar * bar;
+        bars[i].real += error * error;
+    }
+}
+
+static int compare_doubles(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* Returns the error of the window's count of all reads. */
+static double run_window(Rig *rig, SwingPlan plan, bool *is_consistent) {
+    const double *totals = rig_metric(rig, "custom_ratio").values->totals;
+    double dram_reads = totals[0], reads = totals[1], truths[2];
+    uint64_t from_ns = rig->round_end_ns;
+    rig_run_rounds(rig, plan.window_seconds * NS_PER_S);
+    totals = rig_metric(rig, "custom_ratio").values->totals;
+    dram_reads = totals[0] - dram_reads;
+    reads = totals[1] - reads;
+    /* Totals are rounded down. */
+    *is_consistent &= dram_reads >= 0 && reads >= 0 && dram_reads <= reads + 1;
+    find_true_counts(rig, from_ns, truths);
+    return reads / truths[1] - 1;
 }
 
 SwingResult swing_run(const SwingLoad *load, SwingPlan plan, size_t n_windows) {
+    CLEANUP(free) double *errors = calloc(n_windows, sizeof(*errors));
+    require(errors, "out of memory");
     require(load->n_cpus <= MAX_SWING_CPUS, "too many CPUs");
     Swing swing = {.load = load};
     for (size_t i = 0; i < MAX_SWING_CPUS; i++)
         swing.histories[i].random.state = 100 + i;
-    FakeMachine shape = {.n_sockets = 1, .cores_per_node = load->n_cpus, .threads_per_core = 1};
+    FakeMachine shape = {
+        .n_sockets = 1, .cores_per_node = load->n_cpus, .threads_per_core = 1, .has_aperf = true};
     Rig *rig = rig_new("elkhartlake", &shape, NULL);
     rig->sim->traffic = traffic;
     rig->sim->userdata = &swing;
     start_collector(rig, plan);
+    rig_run_rounds(rig, 0);
 
-    SwingResult result = {0};
-    double truths[N_SWING_METRICS], claimed[N_SWING_METRICS] = {0}, real[N_SWING_METRICS] = {0};
+    SwingResult result = {.is_consistent = true};
+    Bars bars[N_SWING_METRICS] = {0};
     for (size_t window = 0; window < n_windows; window++) {
-        rig_run_rounds(rig, plan.window_seconds * NS_PER_S);
-        const DomainSnapshot *domain = collector_snapshot(rig->collector)->domains;
-        find_truths(rig, rig->round_end_ns - domain->window_ns, truths);
-        for (size_t i = 0; i < N_SWING_METRICS; i++) {
-            double error = domain->metrics[i].values->value - truths[i];
-            double standard_error = domain->metrics[i].values->standard_error;
-            result.scores[i].within += fabs(error) <= 2 * standard_error;
-            claimed[i] += standard_error * standard_error;
-            real[i] += error * error;
-        }
+        double error = run_window(rig, plan, &result.is_consistent);
+        result.count_error_mean += error / (double)n_windows;
+        errors[window] = fabs(error);
+        add_bars(rig, bars);
     }
+    qsort(errors, n_windows, sizeof(*errors), compare_doubles);
+    result.count_error_p99 = errors[(n_windows - 1) * 99 / 100];
     for (size_t i = 0; i < N_SWING_METRICS; i++)
         result.scores[i] =
-            (SwingScore){result.scores[i].within / (double)n_windows, sqrt(claimed[i] / real[i])};
+            (SwingScore){bars[i].n_bars / (double)n_windows, bars[i].n_within / bars[i].n_bars,
+                         sqrt(bars[i].claimed / bars[i].real)};
 
-    find_truths(rig, rig->start_ns, truths);
+    double truths[2];
+    find_true_counts(rig, rig->start_ns, truths);
     const double *totals = rig_metric(rig, "custom_ratio").values->totals;
-    result.totals_error = totals[0] / totals[1] / truths[SWING_RATIO] - 1;
+    result.totals_error = totals[0] / totals[1] / (truths[0] / truths[1]) - 1;
     rig_free(rig);
     for (size_t i = 0; i < MAX_SWING_CPUS; i++)
         free(swing.histories[i].bursts);

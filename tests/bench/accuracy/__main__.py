@@ -1,9 +1,9 @@
-"""Prints the accuracy tables of docs/performance.md, and draws its plot."""
+"""Prints the accuracy tables of docs/accuracy.md, and draws its plot."""
 
 import argparse
 import pathlib
 
-from bench.accuracy import bars, lab, plot, schedules
+from bench.accuracy import bars, counts, lab, plot, recordings, schedules
 from harness import ROOT
 
 parser = argparse.ArgumentParser(prog="python3 -m bench.accuracy", description=__doc__)
@@ -18,8 +18,12 @@ sweep = schedules.run_sweep(programs)
 schedules.print_rivals(sweep)
 schedules.print_other_plans(programs)
 
+recorded = recordings.ensure(programs, arguments.build / "accuracy-recordings")
+print("### accuracy: counts, on the simulated kernel\n", flush=True)
+counts.print_errors(programs, recorded)
+
 print("### accuracy: error bars, on the simulated kernel\n", flush=True)
-bars.print_scores(programs)
+bars.print_scores(programs, recorded)
 
 print("### accuracy: counts in the lab\n", flush=True)
 if not arguments.reuse_lab:

@@ -1,9 +1,11 @@
 """How often the truth is within two standard errors, and how wide they are, by kind of load."""
 
+import math
+
 from bench.accuracy.rows import percent, read_rows
 from bench.cost.stage import print_table
 
-WINDOWS = 500
+WINDOWS = 300
 
 # Slots, those that hold the metric, duty, and the window's seconds.
 PLANS = {
@@ -21,26 +23,32 @@ PLANS = {
 
 
 def kind_of(row):
-    return row.load.split(":")[0]
+    return row.load.split("/")[-1].split(":")[0]
 
 
 def worst_cell(rows):
-    within, width = min(row.within for row in rows), max(row.width for row in rows)
-    return f"{100 * within:.1f} %, {width:.2f}"
+    """The share of bars that hold, and in brackets that of windows without one, unless small."""
+    within = min(row.within for row in rows if not math.isnan(row.within))
+    without = max(1 - row.with_bar for row in rows)
+    return f"{100 * within:.0f}" + (f" ({100 * without:.0f})" if without >= 0.015 else "")
 
 
-def print_scores(programs):
-    results = {
-        name: read_rows(programs / "accuracy_bars", *plan, WINDOWS * 30 // max(plan[-1], 30))
-        for name, plan in PLANS.items()
-    }
+def score(programs, plan, correction, loads):
+    n_windows = WINDOWS * 30 // max(plan[-1], 100) if plan[-1] > 30 else WINDOWS
+    return read_rows(programs / "accuracy_bars", *plan, n_windows, correction, *loads)
+
+
+def print_scores(programs, recordings):
+    loads = "all", *recordings
+    results = {name: score(programs, plan, "corrected", loads) for name, plan in PLANS.items()}
+    results["4 slots, nothing always on"] = score(programs, PLANS["4 slots"], "plain", loads)
     kinds = list(dict.fromkeys(map(kind_of, results["2 slots"])))
-    table = [
-        (
-            name,
-            *(worst_cell([row for row in rows if kind_of(row) == kind]) for kind in kinds),
-            percent(max(abs(row.totals_error) for row in rows)),
-        )
-        for name, rows in results.items()
-    ]
-    print_table(("Plan", *map(str.capitalize, kinds), "Totals"), table)
+    table = []
+    for name, rows in results.items():
+        assert all(row.is_consistent for row in rows), f"{name}: a total fell, or a share left 0..1"
+        cells = (worst_cell([row for row in rows if kind_of(row) == kind]) for kind in kinds)
+        # With one service the real error is next to nothing, and its ratio to the bar says little.
+        mixed = [row for row in rows if kind_of(row) in ("two services", *kinds[-len(recordings) :])]
+        totals = percent(max(abs(row.totals_error) for row in rows))
+        table.append((name, *cells, f"{max(row.width for row in mixed):.1f}", totals))
+    print_table(("Plan", *map(str.capitalize, kinds), "Width", "Totals"), table)

@@ -10,7 +10,7 @@ from harness.process import run
 
 PERIODS_MS = (16, 32, 48, 80, 160, 250, 320, 400, 550, 700, 1000, 2000, 4000, 8000)
 LOADS = [(shape, period) for period in PERIODS_MS for shape in ("square", "bursts")]
-PASSES, RUNS_PER_PASS = 4, 4
+PASSES, RUNS_PER_PASS = 2, 2
 
 
 class Run(NamedTuple):
@@ -60,8 +60,8 @@ def print_runs(runs):
     print_table(header, table)
 
     ours = select(runs, "daemon")
-    n_bad = sum(max(sizes([one])) > 0.15 for one in ours)
-    print(f"Of the exporter's {len(ours)} runs, {n_bad} had a count more than 15 % off.")
+    n_bad = sum(max(sizes([one])) > 0.03 for one in ours)
+    print(f"Of the exporter's {len(ours)} runs, {n_bad} had a count more than 3 % off.")
     by_event = (statistics.fmean(errors) for errors in zip(*(one.errors for one in ours)))
     print(f"No event's mean signed error exceeds {percent(max(map(abs, by_event)), 2)}.")
     for rotation in "daemon", "kernel":

@@ -17,8 +17,8 @@ set ytics (0.1, 0.3, 1, 3, 10, 30, 100) format "%g %%" nomirror
 set border 3 linecolor "#555555"
 set grid linetype 1 linecolor "#e8e8e8"
 set key top right Left reverse samplen 2
-set arrow from graph 0, first 15 to graph 1, first 15 nohead dashtype 2 linecolor "#555555"
-set label "15 %" at 8500, 18 right textcolor "#555555"
+set arrow from graph 0, first 3 to graph 1, first 3 nohead dashtype 2 linecolor "#555555"
+set label "3 %" at 8500, 3.6 right textcolor "#555555"
 floored(error) = error > 0.001 ? 100 * error : 0.1
 plot \
     $kernel using 1:(floored($2)) with lines linecolor "#e69f00" \
@@ -26,11 +26,9 @@ plot \
     $lab_kernel using 1:(floored($2)) with points pointtype 9 linecolor "#b35900" \
         title "Kernel, lab: worst", \
     $daemon using 1:(floored($2)) with lines linewidth 2.5 linecolor "#0072b2" \
-        title "Exporter, simulated: 99th percentile", \
+        title "Exporter without correction, simulated: 99th percentile", \
     $lab_daemon using 1:(floored($2)) with points pointtype 7 pointsize 0.7 linecolor "#003c5f" \
-        title "Exporter, lab: worst", \
-    $shuffled using 1:(floored($2)) with lines linecolor "#888888" \
-        title "Plain shuffle, simulated: 99th percentile"
+        title "Exporter, lab: worst"
 """
 
 
@@ -41,7 +39,7 @@ def block(name, points):
 def draw(sweep, runs, path):
     blocks = [
         block(rival, ((row.period_ms, row.p99) for row in sweep[rival]))
-        for rival in ("kernel", "daemon", "shuffled")
+        for rival in ("kernel", "daemon")
     ]
     for rotation in "kernel", "daemon":
         worst = (max(lab.sizes(lab.select(runs, rotation, period))) for period in lab.PERIODS_MS)

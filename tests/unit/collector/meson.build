@@ -1,4 +1,4 @@
-foreach name : ['accuracy', 'cgroups', 'doubts', 'endurance', 'hosts', 'measuring', 'refusals', 'sharing', 'workloads']
+foreach name : ['accuracy', 'cgroups', 'correction', 'doubts', 'endurance', 'hosts', 'measuring', 'refusals', 'sharing', 'workloads']
   unit_tests += {'collector_' + name: files('test_' + name + '.c')}
 endforeach
 unit_tests += {

@@ -6,11 +6,11 @@
 
 /* Slots, those that hold the metrics, duty and window. */
 /* clang-format off */
-#define TWO_SLOTS {2, 1, 1, 30}
-#define FOUR_SLOTS {4, 1, 1, 30}
-#define EIGHT_SLOTS {8, 1, 1, 30}
-#define TWO_OF_FOUR_SLOTS {4, 2, 1, 30}
-#define LOW_DUTY {2, 1, 0.25, 30}
+#define TWO_SLOTS {2, 1, 1, 30, false}
+#define FOUR_SLOTS {4, 1, 1, 30, false}
+#define EIGHT_SLOTS {8, 1, 1, 30, false}
+#define TWO_OF_FOUR_SLOTS {4, 2, 1, 30, false}
+#define LOW_DUTY {2, 1, 0.25, 30, false}
 /* clang-format on */
 
 #define N_WINDOWS 200
@@ -20,17 +20,17 @@ static const struct LoadCase {
     SwingLoad load;
     SwingPlan plan;
 } loads[] = {
-    {"a fast wave", {SWING_PERIODIC, 0.035, 0.035, 1, false}, FOUR_SLOTS},
-    {"a wave of one round", {SWING_PERIODIC, 0.2, 0.2, 1, false}, FOUR_SLOTS},
-    {"a wave of two rounds", {SWING_PERIODIC, 0.2, 0.2, 1, false}, TWO_SLOTS},
-    {"a wave of ten rounds", {SWING_PERIODIC, 4, 4, 1, false}, LOW_DUTY},
-    {"regular bursts", {SWING_PERIODIC, 0.02, 0.18, 1, false}, TWO_SLOTS},
-    {"random bursts", {SWING_BURSTS, 0.02, 0.18, 1, false}, EIGHT_SLOTS},
-    {"bursts on independent CPUs", {SWING_BURSTS, 0.02, 0.5, 3, true}, LOW_DUTY},
-    {"on and off on CPUs in step", {SWING_MARKOV, 0.3, 0.3, 3, false}, LOW_DUTY},
-    {"on and off, seen by two slots", {SWING_MARKOV, 0.05, 0.05, 1, false}, TWO_OF_FOUR_SLOTS},
-    {"a slow drift", {SWING_DRIFT, 50, 50, 1, false}, TWO_SLOTS},
-    {"a step", {SWING_PERIODIC, 27, 27, 1, false}, FOUR_SLOTS},
+    {"a fast wave", {SWING_PERIODIC, 0.035, 0.035, .n_cpus = 1}, FOUR_SLOTS},
+    {"a wave of one round", {SWING_PERIODIC, 0.2, 0.2, .n_cpus = 1}, FOUR_SLOTS},
+    {"a wave of two rounds", {SWING_PERIODIC, 0.2, 0.2, .n_cpus = 1}, TWO_SLOTS},
+    {"a wave of ten rounds", {SWING_PERIODIC, 4, 4, .n_cpus = 1}, LOW_DUTY},
+    {"regular bursts", {SWING_PERIODIC, 0.02, 0.18, .n_cpus = 1}, TWO_SLOTS},
+    {"random bursts", {SWING_BURSTS, 0.02, 0.18, .n_cpus = 1}, EIGHT_SLOTS},
+    {"bursts on independent CPUs", {SWING_BURSTS, 0.02, 0.5, 3, .independent = true}, LOW_DUTY},
+    {"on and off on CPUs in step", {SWING_MARKOV, 0.3, 0.3, .n_cpus = 3}, LOW_DUTY},
+    {"on and off, seen by two slots", {SWING_MARKOV, 0.05, 0.05, .n_cpus = 1}, TWO_OF_FOUR_SLOTS},
+    {"a slow drift", {SWING_DRIFT, 50, 50, .n_cpus = 1}, TWO_SLOTS},
+    {"a step", {SWING_PERIODIC, 27, 27, .n_cpus = 1}, FOUR_SLOTS},
 };
 
 static void test_ratios_are_true_and_their_bars_honest(void **state) {
@@ -38,16 +38,28 @@ static void test_ratios_are_true_and_their_bars_honest(void **state) {
     SwingResult result = swing_run(&tried->load, tried->plan, N_WINDOWS);
     assert_near(result.totals_error, 0, 0.02);
     for (size_t i = 0; i < N_SWING_METRICS; i++) {
+        assert_near(result.scores[i].with_bar, 1, 0.05);
         assert_near(result.scores[i].within, 1, 0.1);
-        assert_near(result.scores[i].width, 1, 1);
     }
 }
 
-/* Past 512 rounds, neighbours share a row of the window. */
-static void test_a_long_window_does_not_magnify_a_step(UNUSED void **state) {
-    SwingLoad step = {SWING_PERIODIC, 27, 27, 1, false};
-    SwingResult result = swing_run(&step, (SwingPlan){2, 1, 1, 400}, 10);
-    assert_near(result.scores[SWING_RATIO].width, 1.25, 0.75);
+/* The second service leaves an error that the correction cannot remove. */
+static void test_a_bar_is_not_much_wider_than_the_error(UNUSED void **state) {
+    SwingLoad load = {SWING_TWO_SERVICES, 0.2, 0.2, .n_cpus = 1};
+    SwingResult result = swing_run(&load, (SwingPlan)FOUR_SLOTS, N_WINDOWS);
+    for (size_t i = 0; i < N_SWING_METRICS; i++) {
+        assert_near(result.scores[i].within, 1, 0.1);
+        assert_near(result.scores[i].width, 1.25, 0.35);
+    }
+}
+
+static void test_bursts_that_no_turn_saw_leave_no_bar(UNUSED void **state) {
+    SwingLoad load = {SWING_BURSTS, 0.02, 4.98, .n_cpus = 1};
+    SwingResult result = swing_run(&load, (SwingPlan)EIGHT_SLOTS, N_WINDOWS);
+    for (size_t i = 0; i < N_SWING_METRICS; i++) {
+        assert_near(result.scores[i].with_bar, 0.6, 0.25);
+        assert_near(result.scores[i].within, 1, 0.1);
+    }
 }
 
 static uint64_t busy_every_other_50_ms(void *userdata, const SimEvent *event, uint64_t time_ns) {
@@ -74,6 +86,7 @@ static void test_the_bar_waits_for_enough_rounds_unless_nothing_is_missed(UNUSED
         rig_run_rounds(rig, 0);
         assert_true(value_of(rig, "custom_rate")->value > 0);
         assert_true(isnan(value_of(rig, "custom_rate")->standard_error));
+        assert_int_equal(value_of(rig, "custom_rate")->error_gap, ERROR_FEW_ROUNDS);
         assert_true(value_of(rig, "custom_always_on")->standard_error == 0);
     }
     rig_run_rounds(rig, 0);
@@ -102,13 +115,59 @@ static void test_a_starved_cpu_hardly_changes_the_bar_of_the_others(UNUSED void 
         assert_int_equal(rate->coverage == 0, n_msrs > 0);
         relative_bars[n_msrs / 2] = rate->standard_error / rate->value;
     }
-    assert_near(relative_bars[1] / relative_bars[0], 1.1, 0.1);
+    assert_near(relative_bars[1] / relative_bars[0], 1, 0.1);
+}
+
+#define LONG_ROUNDS(more)                                                                          \
+    "{\"slice\": \"2s\", " more "\"events\": [" RIG_EIGHT_OFFCORE_EVENTS "], \"metrics\": ["       \
+    "{\"name\": \"rate\", \"expr\": \"e0 / seconds\"}]}"
+
+static void test_the_window_grows_with_the_rounds_unless_it_is_set(UNUSED void **state) {
+    CLEANUP(rig_free) Rig *rig = rig_new("haswell-ep", NULL, NULL);
+    rig_start(rig, LONG_ROUNDS(""));
+    rig_run_rounds(rig, SECONDS(100));
+    for (int round = 0; round < 50; round++) {
+        rig_run_rounds(rig, 0);
+        assert_true(!isnan(value_of(rig, "custom_rate")->standard_error));
+    }
+    assert_in_range(collector_snapshot(rig->collector)->domains->window_ns, SECONDS(16 * 7),
+                    SECONDS(16 * 9));
+    assert_null(rig_problem(rig, "the window of"));
+
+    rig_start(rig, LONG_ROUNDS("\"window\": \"30s\", "));
+    rig_run_rounds(rig, SECONDS(100));
+    assert_int_equal(value_of(rig, "custom_rate")->error_gap, ERROR_FEW_ROUNDS);
+    assert_string_equal(rig_problem(rig, "the window of 30 s holds fewer than 8 rounds")->remedy,
+                        "remove 'window', which then grows by itself, or set it to 128s");
+}
+
+static void test_covered_time_steadies_the_rate_of_long_rounds(UNUSED void **state) {
+    CLEANUP(rig_free) Rig *rig = rig_new("haswell-ep", NULL, NULL);
+    rig_start(rig, "{\"slice\": \"1s\", " EIGHT_EVENTS "}");
+    rig_run_rounds(rig, 0);
+    RigEvent event = rig_event(rig, "e0");
+    double truth = rig_truth(rig, event.definition, event.scopes[0], 0, SECONDS(1));
+    double by_clock = 0, by_covered_time = 0;
+    for (int minute = 0; minute < 50; minute++) {
+        double count = rig_event(rig, "e0").values->total;
+        double seconds = collector_snapshot(rig->collector)->domains->covered_seconds;
+        rig_run(rig, SECONDS(60));
+        count = rig_event(rig, "e0").values->total - count;
+        seconds = collector_snapshot(rig->collector)->domains->covered_seconds - seconds;
+        by_clock = MAX(by_clock, fabs(count / 60 / truth - 1));
+        by_covered_time = MAX(by_covered_time, fabs(count / seconds / truth - 1));
+    }
+    assert_near(by_clock, 0.06, 0.025);
+    assert_near(by_covered_time, 0, 1e-4);
 }
 
 int main(void) {
     Suite suite = {0};
     ADD_ROWS(&suite, loads, test_ratios_are_true_and_their_bars_honest);
-    ADD_TEST(&suite, test_a_long_window_does_not_magnify_a_step);
+    ADD_TEST(&suite, test_a_bar_is_not_much_wider_than_the_error);
+    ADD_TEST(&suite, test_bursts_that_no_turn_saw_leave_no_bar);
+    ADD_TEST(&suite, test_the_window_grows_with_the_rounds_unless_it_is_set);
+    ADD_TEST(&suite, test_covered_time_steadies_the_rate_of_long_rounds);
     ADD_TEST(&suite, test_the_bar_waits_for_enough_rounds_unless_nothing_is_missed);
     ADD_TEST(&suite, test_a_steady_load_has_no_bar);
     ADD_TEST(&suite, test_a_starved_cpu_hardly_changes_the_bar_of_the_others);

@@ -132,7 +132,7 @@ static Rig *rig_with_cgroup_samplers(void) {
     return rig;
 }
 
-#define WITH_CGROUPS "{\"window\": \"5s\", \"cgroups\": {}," EIGHT_EVENTS "}"
+#define WITH_CGROUPS "{\"window\": \"5s\", \"correction\": false, \"cgroups\": {}," EIGHT_EVENTS "}"
 
 static void test_cgroup_samplers_take_no_descriptor_that_the_host_needs(UNUSED void **state) {
     CLEANUP(rig_free) Rig *rig = rig_with_cgroup_samplers();

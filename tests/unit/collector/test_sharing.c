@@ -104,10 +104,10 @@ static void test_a_rival_starves_a_metric_and_leaves(void **state) {
     assert_metric_is_left_out(rig, "dram_read_ratio", STATUS_STARVED);
     assert_event_is_left_out(rig, "builtin.reads", STATUS_STARVED);
     assert_int_equal(rig_event(rig, "page-faults").status, STATUS_OK);
-    /* Left out, but for one round in each window. */
+    /* Left out, but for one round in each window, and so is the correction's group. */
     uint64_t n_enables = sim_kernel_n_calls(rig->sim, SIM_ENABLE, 0);
     rig_run(rig, SECONDS(20));
-    assert_in_range(sim_kernel_n_calls(rig->sim, SIM_ENABLE, 0) - n_enables, 6, 10);
+    assert_in_range(sim_kernel_n_calls(rig->sim, SIM_ENABLE, 0) - n_enables, 9, 15);
 
     sim_kernel_set_rival(rig->sim, SIM_ALL_CPUS, (SimRival){0});
     rig_run(rig, SECONDS(5.6));

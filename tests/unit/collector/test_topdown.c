@@ -54,7 +54,7 @@ static void test_a_fraction_alone_gets_a_leader_with_its_filter(UNUSED void **st
     rig_run_rounds(rig, SECONDS(5));
     const Plan *plan = rig_plan(rig, 0)->plan;
     assert_int_equal(plan->n_slots, 2);
-    for (const Group *group = plan->groups; group < plan->groups + plan->n_groups; group++) {
+    for (const Group *group = plan->groups; group < plan->groups + plan->n_slots; group++) {
         const Member *members = &plan->members[group->first_member];
         assert_true(members[0].is_implied && members[0].encoding.config == SIM_SLOTS);
         assert_true(encoding_filters_equal(&members[0].encoding, &members[1].encoding));

@@ -9,7 +9,7 @@
 #define NO_EVENT                                                                                   \
     { NAN, NAN, NAN }
 #define NO_METRIC                                                                                  \
-    { NAN, NAN, {NAN, NAN}, {NAN, NAN}, NAN, NAN }
+    { NAN, NAN, {NAN, NAN}, {NAN, NAN}, NAN, .coverage = NAN }
 
 #define DRAM_HELP "Share of reads that DRAM supplied."
 
@@ -21,19 +21,20 @@ static const EventSnapshot performance_events[] = {
 static const MetricSnapshot performance_metrics[] = {
     {"dram_read_ratio", DRAM_HELP, "dram_reads / reads", "demand_data", .kind = METRIC_RATIO,
      .status = STATUS_PARTIAL,
-     .values = (MetricValue[]){{0.125, 0.002, {500, 4000}, {0}, 7.5, 0.25},
-                               {NAN, NAN, {NAN, NAN}, {0}, 2, 0}}},
+     .values = (MetricValue[]){{0.125, 0.002, {500, 4000}, {0}, 7.5, .coverage = 0.25},
+                               {NAN, NAN, {NAN, NAN}, {0}, 2, .coverage = 0}}},
     {"custom_gap", "Two\nlines, \"quoted\"", "a - b",
-     .values = (MetricValue[]){{-3, 0, {0, 0}, {0}, 30, 1}, {0, NAN, {0, 0}, {0}, 30, 1}}},
+     .values = (MetricValue[]){{-3, 0, {0, 0}, {0}, 30, .coverage = 1},
+                               {0, NAN, {0, 0}, {0}, 30, 1, ERROR_FEW_ROUNDS}}},
     {"l2_hit_ratio", "Has no definition here.", .status = STATUS_UNSUPPORTED,
      .values = (MetricValue[]){NO_METRIC, NO_METRIC}},
 };
 static const MetricSnapshot efficiency_metrics[] = {
     {"custom_gap", .expr = "a - b", .status = STATUS_STARVED, .values = &(MetricValue)NO_METRIC},
     {"dram_read_ratio", DRAM_HELP, "misses / reads", "retired_loads", .bound = BOUND_UPPER,
-     .kind = METRIC_RATIO, .values = &(MetricValue){0.5, 0, {5, 10}, {0}, 30, 1}},
+     .kind = METRIC_RATIO, .values = &(MetricValue){0.5, 0, {5, 10}, {0}, 30, .coverage = 1}},
     {"l2_hit_ratio", NULL, "hits / loads", "retired_loads", .kind = METRIC_RATIO,
-     .values = &(MetricValue){0.9, 0, {9, 10}, {0}, 30, 1}},
+     .values = &(MetricValue){0.9, 0, {9, 10}, {0}, 30, .coverage = 1}},
 };
 
 static const DomainSnapshot domains[] = {
@@ -42,6 +43,7 @@ static const DomainSnapshot domains[] = {
         .is_per_cpu = true,
         .slice_ns = 100 * NS_PER_MS,
         .window_ns = 30250 * NS_PER_MS,
+        .covered_seconds = 60.5,
         .n_scopes = 2,
         .scopes = (Scope[]){{0, 0, 0, 0}, {0, 1, 0, 1}},
         .n_events = 2,
@@ -52,14 +54,17 @@ static const DomainSnapshot domains[] = {
     {
         .slice_ns = NS_PER_S,
         .window_ns = 30 * NS_PER_S,
+        .covered_seconds = 60,
         .n_scopes = 1,
         .scopes = &(Scope){0, -1, -1, -1},
         .n_events = 1,
         .events = &(EventSnapshot){"uncore_imc/cas_count_read/", "MiB",
                                    .values = &(EventValue){1.5, 60, 1}},
         .n_metrics = 1,
-        .metrics = &(MetricSnapshot){"memory_bandwidth", .kind = METRIC_BANDWIDTH,
-                                     .values = &(MetricValue){0, 0, {1572864, 0x1p65}, {0}, 60, 1}},
+        .metrics =
+            &(MetricSnapshot){"memory_bandwidth", .kind = METRIC_BANDWIDTH,
+                              .values =
+                                  &(MetricValue){0, 0, {1572864, 0x1p65}, {0}, 60, .coverage = 1}},
     },
     {
         .core_type = "efficiency",

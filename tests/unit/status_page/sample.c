@@ -34,7 +34,7 @@ static const MetricSnapshot metrics[N_METRICS] = {
     .encoding = {.config = (code)}, .needs_counter = true,                                         \
     .constraint = {.general_mask = 0xf, .fixed_mask = (mask)}
 
-const MetricValue UNMEASURED = {NAN, NAN, {NAN, NAN}, {NAN, NAN}, NAN, 0};
+const MetricValue UNMEASURED = {NAN, NAN, {NAN, NAN}, {NAN, NAN}, NAN, .coverage = 0};
 
 static void *must(void *pointer) {
     if (!pointer)

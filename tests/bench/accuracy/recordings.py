@@ -1,0 +1,60 @@
+"""Records what real programs count in each millisecond, for the simulated kernel to replay."""
+
+import os
+import pathlib
+import shutil
+import tempfile
+
+from harness import ROOT
+from harness.process import run
+
+SECONDS = 47  # No multiple of a window or a round.
+
+COMPILE = """
+end=$((SECONDS + {seconds}))
+while :; do
+    for file in {root}/lib/*/*.c; do
+        gcc -O2 -D_GNU_SOURCE -I{root}/lib -c -o /dev/null "$file" 2>/dev/null
+        ((SECONDS <= end)) || exit 0
+    done
+done
+"""
+
+# The server listens on a socket in its own folder, and on no port.
+DATABASE = """
+set -e
+pg_ctl --silent --wait -D data -l log -o "-h '' -k $PWD" start
+trap 'pg_ctl --silent --wait -D data -m fast stop' EXIT
+pgbench -h "$PWD" --initialize --scale 10 --quiet postgres
+pgbench -h "$PWD" --client 4 --time {seconds} postgres
+"""
+
+
+def record(programs, command, **options):
+    return run(programs / "record_counts", 1000 * SECONDS, *command, timeout=300, **options).stdout
+
+
+def record_database(programs):
+    tools = max(pathlib.Path("/usr/lib/postgresql").glob("*/bin"))
+    as_user = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+    prefix = [*(as_user if os.geteuid() == 0 else []), "env", f"PATH={tools}:/usr/bin:/bin"]
+    with tempfile.TemporaryDirectory() as folder:
+        if os.geteuid() == 0:
+            shutil.chown(folder, "nobody")
+        run(*prefix, "initdb", "--no-sync", "-D", "data", cwd=folder)
+        script = DATABASE.format(seconds=SECONDS)
+        return record(programs, [*prefix, "bash", "-c", script], cwd=folder)
+
+
+def record_compile(programs):
+    return record(programs, ["bash", "-c", COMPILE.format(root=ROOT, seconds=SECONDS)])
+
+
+def ensure(programs, folder):
+    """Returns the files, and records those that are not in the folder yet."""
+    folder.mkdir(exist_ok=True)
+    recorders = {folder / "compile": record_compile, folder / "database": record_database}
+    for path, recorder in recorders.items():
+        if not path.exists():
+            path.write_text(recorder(programs))
+    return list(recorders)
