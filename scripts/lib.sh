@@ -71,6 +71,27 @@ need_packages() {
     install_without_services "${missing[@]}" </dev/null >&2 || die "cannot install the packages"
 }
 
+# Reads a Debian suite's list of packages into the current folder, and sets `apt` to the options with
+# which apt-get and apt-cache use it. This host's apt set-up is left as it is. Returns 1 if the mirror
+# answers, but lacks the suite. usage: use_debian_suite SUITE ARCHITECTURE
+use_debian_suite() {
+    local mirror
+    mkdir -p lists/partial archives/partial none
+    : >status
+    # shellcheck disable=SC2016 # apt's own placeholder.
+    mirror=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
+    [[ $mirror ]] || die "apt knows no mirror of Debian; run apt-get update, or set DEBIAN_MIRROR"
+    echo "deb [arch=$2 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" >sources.list
+    apt=(-q -o "Dir::Etc::SourceList=$PWD/sources.list" -o "Dir::Etc::SourceParts=$PWD/none"
+        -o "Dir::Cache=$PWD" -o "Dir::State::Lists=$PWD/lists" -o "Dir::State::status=$PWD/status"
+        -o "APT::Architecture=$2" -o APT::Sandbox::User=root -o Acquire::Languages=none)
+
+    if ! LC_ALL=C apt-get "${apt[@]}" update --error-on=any >log 2>&1; then
+        ! grep -A1 '^Err:.* Release$' log | grep -q '^ *404 ' || return 1
+        die "cannot read the list of $1:"$'\n'"$(<log)"
+    fi
+}
+
 # Sets up a build folder of the checkout, unless it is ready. usage: configure FOLDER [OPTION...]
 configure() {
     local output
