@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "estimate/standard_error.h"
 #include "plan/cgroup_series.h"
 #include "plan/cost.h"
@@ -259,6 +260,19 @@ static bool explain_metrics(Problems *problems, const HostPlan *plan, const char
     return is_known;
 }
 
+/* One config serves many CPUs, and what this one cannot measure has a status that says so. Such a
+ * metric has no inputs here, so any `builtin.` event may be one of them. */
+static bool is_unmeasurable(const HostPlan *plan, const char *name) {
+    for (const DomainPlan *it = plan->domains; it < plan->domains + plan->n_domains; it++)
+        for (size_t i = 0; i < it->domain->n_metrics; i++) {
+            const Metric *metric = &it->domain->metrics[i];
+            if ((strcmp(metric->name, name) == 0 || text_starts_with(name, "builtin.")) &&
+                !host_plan_has_metric(plan, metric))
+                return true;
+        }
+    return false;
+}
+
 static void add_unsplit(Problems *problems, const HostPlan *plan, const char *key,
                         const SeriesChoice *choice, const char *const *series, size_t n_series) {
     for (const char **name = choice->names; name < choice->names + choice->n_names; name++) {
@@ -266,7 +280,9 @@ static void add_unsplit(Problems *problems, const HostPlan *plan, const char *ke
             choice == &plan->settings->cgroups.metrics && explain_metrics(problems, plan, *name);
         for (size_t i = 0; i < n_series; i++)
             is_split |= strcmp(series[i], *name) == 0;
-        Problem *problem = is_split ? NULL : problems_add(problems, STATUS_OK, 6, *name);
+        if (is_split || is_unmeasurable(plan, *name))
+            continue;
+        Problem *problem = problems_add(problems, STATUS_OK, 6, *name);
         if (!problem)
             continue;
         DESCRIBE(problem->cause, "'%.400s' in cgroups.%s has no series per cgroup here", *name,

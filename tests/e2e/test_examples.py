@@ -31,7 +31,7 @@ def test_example_plans_on_every_cpu(exporter, example):
 @each_example
 def test_example_runs_here(exporter, example):
     output = exporter("once", "--config.file", example, "--duration", "10ms").stdout
-    first_metric = re.search(r'"metrics": \[[^"]*"(\w+)"', example.read_text())[1]
+    first_metric = re.search(r'"metrics": \[[^"]*(?:"name": )?"(\w+)"', example.read_text())[1]
     first_metric = first_metric.replace("topdown", "topdown_retiring_ratio")
     assert Exposition(output).select("pmu_derived_status", metric=first_metric)
 

@@ -1,10 +1,13 @@
 """Records lab machines as Prometheus would scrape them, and loads that into its storage."""
 
+import json
 import re
 import time
 
+from harness import ROOT
 from harness.process import run, write_file
 
+FLEET_CONFIG = ROOT / "conf/examples/fleet.json"
 SCRAPE_SECONDS = 30
 
 RECORD = """
@@ -14,6 +17,12 @@ for ((scrape = 0; scrape < {n_scrapes}; scrape++)); do
 done
 stop_daemon
 """
+
+
+def fleet_config():
+    """The recommended config as a dict."""
+    text = re.sub(r"//.*", "", FLEET_CONFIG.read_text())
+    return json.loads(re.sub(r",(\s*[]}])", r"\1", text))
 
 
 class Recording:
