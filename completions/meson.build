@@ -1,5 +1,7 @@
-install_data(
-  'pmu_exporter.bash',
-  rename: 'pmu_exporter',
-  install_dir: get_option('datadir') / 'bash-completion/completions',
-)
+foreach program : ['pmu_exporter'] + (has_top ? ['pmu_top'] : [])
+  install_data(
+    program + '.bash',
+    rename: program,
+    install_dir: get_option('datadir') / 'bash-completion/completions',
+  )
+endforeach

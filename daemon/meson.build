@@ -17,3 +17,5 @@ pmu_exporter = executable(
   dependencies: daemon_dependencies,
   install: true,
 )
+
+subdir('top')

@@ -1,7 +1,7 @@
 scdoc = find_program('scdoc', native: true, required: false)
 
 if scdoc.found()
-  foreach page : ['pmu_exporter.8', 'pmu_exporter-config.5']
+  foreach page : ['pmu_exporter.8', 'pmu_exporter-config.5'] + (has_top ? ['pmu_top.1'] : [])
     custom_target(
       input: page + '.scd',
       output: page,

@@ -217,6 +217,6 @@ systemctl kill --signal=USR2 pmu_exporter
 
 # SEE ALSO
 
-*pmu_exporter-config*(5), *perf_event_open*(2), *perf-stat*(1)
+*pmu_top*(1), *pmu_exporter-config*(5), *perf_event_open*(2), *perf-stat*(1)
 
 The manual in /usr/share/doc/pmu-exporter lists every metric, and what each CPU can measure.

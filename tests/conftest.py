@@ -16,6 +16,7 @@ from harness.container import SERVICE, Container  # noqa: E402
 from harness.daemon import Daemon, with_free_port  # noqa: E402
 from harness.lab import PMU_LAB, run_in_lab  # noqa: E402
 from harness.prometheus import Prometheus  # noqa: E402
+from harness.status import StatusServer, two_nodes  # noqa: E402
 
 
 def built_program(variable, build_folder):
@@ -40,6 +41,28 @@ def plain_binary():
 def exporter(binary):
     """exporter("events", "cycles", status=0) runs one command to its end."""
     return lambda *arguments, **options: process.run(binary, *arguments, **options)
+
+
+@pytest.fixture(scope="session")
+def top_binary(binary):
+    path = binary.parent / "top/pmu_top"
+    assert path.is_file(), f"{path} is missing: run scripts/test, or configure with -Dtop=enabled"
+    return path
+
+
+@pytest.fixture(scope="session")
+def top(top_binary):
+    """Like exporter, for pmu_top. It prints ASCII."""
+    return lambda *arguments, env=None, **options: process.run(
+        top_binary, *arguments, env={"LC_ALL": "C", **(env or {})}, **options
+    )
+
+
+@pytest.fixture
+def status_server():
+    """Serves a made-up /api/v1/status, which the test may change."""
+    with contextlib.closing(StatusServer(two_nodes())) as server:
+        yield server
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@
 
 /* The length of the valid UTF-8 character at @text, from 1 to 4; 0 for a bad byte or the end. */
 size_t utf8_character_length(const char *text);
+/* The code of the character at @text, whose @length is that of utf8_character_length(). */
+uint32_t utf8_decode(const char *text, size_t length);
 bool utf8_is_valid(const char *text);
 
 /* For logs and terminals: writes control characters and bad bytes as \n, \t or \xNN. Cuts the

@@ -15,7 +15,7 @@ COMMANDS = {"serve", "once", "check", "events", "metrics", "verify"}
 DRIVER = r"""
 source "$1"; source "$2"; COMP_LINE=$3; shift 3
 COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMP_POINT=${#COMP_LINE}
-[[ $(complete -p pmu_exporter) =~ -F\ ([^ ]+) ]] && "${BASH_REMATCH[1]}"
+[[ $(complete -p "$1") =~ -F\ ([^ ]+) ]] && "${BASH_REMATCH[1]}"
 printf '%s\n' "${COMPREPLY[@]}"
 """
 
@@ -25,10 +25,10 @@ def complete(binary, tmp_path):
     if not LIBRARY.exists():
         pytest.skip("bash-completion is not installed")
 
-    def offers(typed):
-        line = f"pmu_exporter {typed}"
+    def offers(typed, program="pmu_exporter"):
+        line = f"{program} {typed}"
         words = re.findall(r"=|[^ =]+|(?<= )$", line)
-        script = ROOT / "completions/pmu_exporter.bash"
+        script = ROOT / f"completions/{program}.bash"
         path = {"PATH": f"{binary.parent}:/usr/bin:/bin", "HOME": str(tmp_path)}
         result = run("bash", "-c", DRIVER, "-", LIBRARY, script, line, *words,
                      env=path, cwd=tmp_path)
@@ -69,6 +69,15 @@ def test_offers_the_flags_that_help_lists(complete, exporter):
     assert set(sections) == COMMANDS
     for command, text in sections.items():
         assert complete(f"{command} --") == set(re.findall(r"--[a-z.-]+", text + common))
+
+
+def test_pmu_top_offers_and_documents_what_its_help_lists(complete, top):
+    text = top("--help").stdout
+    flags = set(re.findall(r"--[a-z-]+", text))
+    assert complete("--", "pmu_top") == flags
+    assert set(re.findall(r"--[a-z-]+", (ROOT / "man/pmu_top.1.scd").read_text())) == flags
+    keys = re.search(r"--sort KEY(.*?)--", text, re.S)[1]
+    assert complete("--sort ", "pmu_top") == set(re.findall(r"\w+", keys)) - {"default", "or"}
 
 
 def test_offers_configs(complete, tmp_path):

@@ -22,7 +22,9 @@ SERVICE = "pmu_exporter.service"
 CONFIG = "/etc/pmu_exporter/config.json"
 URL = "http://127.0.0.1:10422"
 
-PACKAGES = "systemd,dbus,curl,openssl,libbpf1,libmicrohttpd12,libcjson1,libdeflate0,libnuma1"
+PACKAGES = (
+    "systemd,dbus,curl,openssl,libbpf1,libmicrohttpd12,libcjson1,libdeflate0,libnuma1,libncursesw6"
+)
 # These would reach for the host's kernel or network, or only slow the boot.
 MASKED = [
     *(f"systemd-{name}.service" for name in ("sysctl", "binfmt", "modules-load", "pstore")),

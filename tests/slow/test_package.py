@@ -61,6 +61,8 @@ def test_holds_what_an_operator_needs(packages):
         "usr/share/man/man8/pmu_exporter.8.gz",
         "usr/share/bash-completion/completions/pmu_exporter",
         "usr/share/man/man5/pmu_exporter-config.5.gz",
+        "usr/share/man/man1/pmu_top.1.gz",
+        "usr/share/bash-completion/completions/pmu_top",
     ):
         assert (tree / path).is_file()
     for path in (*ROOT.glob("conf/*/**/*.*"), *ROOT.glob("docs/**/*.*")):
@@ -71,6 +73,7 @@ def test_holds_what_an_operator_needs(packages):
 def test_starts_and_serves_once_installed(system):
     install(system)
     assert system.wait_for_counts().event_status("page-faults") == "ok"
+    assert "page-faults" in system.run("pmu_top --once")
     assert system.show("UnitFileState") == "enabled"
     assert system.run("systemctl is-enabled pmu_exporter.socket", status=1) == "disabled\n"
 
