@@ -94,6 +94,8 @@ static void append_correction(Buffer *out, const DomainPlan *planned) {
         text_append_printable(out, planned->domain->events[plan->always_on[i].event].label);
     }
     buffer_append_text(out, plan->n_always_on > 0 ? ".\n" : "none; counts are scaled by time.\n");
+    if (plan->n_always_on > 0 && planned->splits_cgroups && !planned->corrects_cgroups)
+        buffer_append_text(out, "  What is split per cgroup is only scaled by time.\n");
 }
 
 static void append_slots_of(Buffer *out, const Plan *plan, size_t index) {

@@ -75,7 +75,41 @@ static void clear_table(const BpfSampler *sampler, BpfTable *table) {
     table->n_full = 0;
 }
 
+/* What the live members of a table mean for the correction. */
+typedef struct Turn {
+    size_t n_groups;
+    size_t groups[BPF_MAX_LIVE + 1];   /* Those that are on, and then the whole round's row. */
+    uint64_t always_on[MAX_ALWAYS_ON]; /* For each event, a bit for each of its live members. */
+} Turn;
+
+static void describe_turn(const Plan *plan, const BpfTable *table, Turn *turn) {
+    turn->n_groups = 0;
+    memset(turn->always_on, 0, sizeof(turn->always_on));
+    for (size_t i = 0; plan->n_always_on > 0 && i < table->n_live; i++) {
+        size_t group = 0;
+        while (table->live[i] - plan->groups[group].first_member >= plan->groups[group].n_members)
+            group++;
+        if (turn->n_groups == 0 || turn->groups[turn->n_groups - 1] != group)
+            turn->groups[turn->n_groups++] = group;
+        for (size_t event = 0; event < plan->n_always_on; event++)
+            for (size_t k = 0; k < plan->always_on[event].n_sources; k++)
+                if (plan->always_on[event].sources[k].member == table->live[i])
+                    turn->always_on[event] |= UINT64_C(1) << i;
+    }
+    turn->groups[turn->n_groups++] = plan->n_groups;
+}
+
+static void add_always_on(const Plan *plan, const Turn *turn, const BpfRow *row, uint64_t *cells) {
+    for (size_t event = 0; event < plan->n_always_on; event++)
+        for (uint64_t bits = turn->always_on[event]; bits != 0; bits &= bits - 1)
+            for (size_t i = 0; i < turn->n_groups; i++)
+                cells[plan_always_on_cell(plan, turn->groups[i], event)] +=
+                    row->counts[__builtin_ctzll(bits)];
+}
+
 static void take_table(BpfSampler *sampler, const BpfTable *table) {
+    Turn turn;
+    describe_turn(sampler->plan, table, &turn);
     for (size_t number = 0; number < table->n_rows; number++) {
         const BpfRow *row = row_at(sampler, table, number);
         uint64_t *numbers = tally_row(&sampler->tallies[sampler->current], row->id);
@@ -84,6 +118,7 @@ static void take_table(BpfSampler *sampler, const BpfTable *table) {
             sampler->credited[table->live[i]] += row->counts[i];
         }
         numbers[sampler->plan->n_members] += row->time_ns;
+        add_always_on(sampler->plan, &turn, row, &numbers[sampler->plan->n_members + 1]);
     }
     sampler->method->method.losses.n_full_rows += table->n_full;
 }
@@ -279,9 +314,10 @@ static void *add_cpu(Method *base, const Plan *plan, int cpu, Arena *arena) {
         .counts = ARENA_NEW(arena, uint64_t, plan->n_members),
         .credited = ARENA_NEW(arena, uint64_t, plan->n_members),
     };
+    size_t width = plan->n_members + 1 + plan_always_on_cells(plan);
     if (!sampler->leader_fds || !sampler->counts || !sampler->credited ||
-        tally_init(&sampler->tallies[0], plan->n_members + 1) < 0 ||
-        tally_init(&sampler->tallies[1], plan->n_members + 1) < 0) {
+        tally_init(&sampler->tallies[0], width) < 0 ||
+        tally_init(&sampler->tallies[1], width) < 0) {
         cpu_done(sampler);
         return NULL;
     }
@@ -348,6 +384,7 @@ int bpf_method_new(Context *context, const HostPlan *plan, Registry *registry, A
     *method = (BpfMethod){
         .method = {.name = "bpf",
                    .idle_id = CGROUP_IDLE,
+                   .tells_turns_apart = true,
                    .add_cpu = add_cpu,
                    .hooks = &hooks,
                    .settle = settle,

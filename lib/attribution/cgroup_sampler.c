@@ -157,7 +157,7 @@ static void group_opened(void *cpu, size_t group, const OpenMember *members) {
     CgroupSampler *sampler = cpu;
     if (!sampler->was_tried)
         open_ring(sampler);
-    if (sampler->ring && !plan_group_skips_cgroups(sampler->plan, group))
+    if (sampler->ring && plan_group_has_records(sampler->plan, group))
         add_member(sampler, group, members[0].fd);
 }
 

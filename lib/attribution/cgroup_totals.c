@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "attribution/bpf_sampler.h"
+#include "attribution/cgroup_correction.h"
 #include "attribution/cgroup_sampler.h"
 #include "attribution/cgroup_values.h"
 #include "attribution/coverage.h"
@@ -24,6 +25,7 @@ typedef struct DomainObserver {
     size_t domain, n_cpus;
     uint64_t ended_ns; /* When all CPUs had ended the last round. */
     Coverage coverage;
+    CgroupCorrection correction;
 } DomainObserver;
 
 struct CgroupTotals {
@@ -102,6 +104,7 @@ static bool settle(Observer *base, size_t place, const RoundCounts *ended, uint6
     for (size_t row = 0; row < tally->n_rows; row++) {
         RoundCounts round = *ended;
         round.counts = tally->rows[row]->numbers;
+        round.always_on = &round.counts[planned->plan->n_members + 1];
         uint64_t id = tally->rows[row]->id;
         Tracked *tracked = NULL;
         bool is_known =
@@ -109,6 +112,8 @@ static bool settle(Observer *base, size_t place, const RoundCounts *ended, uint6
                                   registry_find(&cgroups->registry, id, now_ns, &tracked));
         size_t subject = tracked ? tracked->number : OTHER;
         totals_add(&cgroups->totals[observer->domain], subject, round);
+        cgroup_correction_add(&observer->correction, subject, planned->places.items[place].scope,
+                              round);
         coverage_add(&observer->coverage, round.counts, is_known, id == method->idle_id);
         if (id == method->idle_id)
             continue;
@@ -132,9 +137,11 @@ static double find_coverage(const CgroupTotals *cgroups) {
     return share;
 }
 
-static void end_round(Observer *base, uint64_t start_ns, uint64_t end_ns) {
+static void end_round(Observer *base, Totals *host, uint64_t start_ns, uint64_t end_ns) {
     DomainObserver *observer = (DomainObserver *)base;
     CgroupTotals *cgroups = observer->cgroups;
+    cgroup_correction_end_round(&observer->correction, &cgroups->totals[observer->domain], host,
+                                end_ns - start_ns);
     totals_end_round(&cgroups->totals[observer->domain], end_ns - start_ns, true);
     coverage_end_round(&observer->coverage, end_ns - start_ns);
 
@@ -151,8 +158,10 @@ static void end_round(Observer *base, uint64_t start_ns, uint64_t end_ns) {
 static void clear_totals(const Tracked *tracked, void *userdata) {
     CgroupTotals *cgroups = userdata;
     for (size_t i = 0; i < cgroups->plan->n_domains; i++)
-        if (cgroups->plan->domains[i].splits_cgroups)
+        if (cgroups->plan->domains[i].splits_cgroups) {
             totals_clear_subject(&cgroups->totals[i], tracked->number);
+            cgroup_correction_clear_subject(&cgroups->observers[i].correction, tracked->number);
+        }
     cpu_times_clear_subject(&cgroups->times, tracked->number);
 }
 
@@ -204,6 +213,10 @@ static int add_observer(CgroupTotals *cgroups, size_t domain, WindowShape shape)
         if (!cpus[i])
             return -ENOMEM;
     }
+    if (planned->corrects_cgroups && method->tells_turns_apart &&
+        cgroup_correction_init(&observer->correction, planned, cgroups->registry.config->max + 1,
+                               arena) < 0)
+        return -ENOMEM;
     return coverage_init(&observer->coverage, planned->plan, shape, arena);
 }
 

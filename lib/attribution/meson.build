@@ -1,5 +1,6 @@
 lib_sources += files(
   'attribution.c',
+  'cgroup_correction.c',
   'cgroup_sampler.c',
   'cgroup_totals.c',
   'cgroup_values.c',

@@ -12,7 +12,8 @@ typedef struct Method Method;
 
 struct Method {
     const char *name;
-    uint64_t idle_id; /* The row that holds the idle time. */
+    uint64_t idle_id;       /* The row that holds the idle time. */
+    bool tells_turns_apart; /* A row ends with a table as in plan_always_on_cell(). */
     CgroupLosses losses;
 
     /* Returns what the hooks and the functions below take, or NULL when out of memory. */

@@ -38,17 +38,8 @@ int correction_init(Correction *correction, const DomainPlan *planned, size_t ma
         !correction->always_on || !correction->changes || !correction->weights)
         return -ENOMEM;
     for (size_t i = 0; i < plan->n_groups; i++)
-        correction->corrects[i] =
-            plan->n_always_on > 0 && plan->groups[i].needs_counters &&
-            !plan->groups[i].is_unasked &&
-            (plan->groups[i].n_slots < plan->n_slots || planned->rotation.duty < 1);
+        correction->corrects[i] = plan->n_always_on > 0 && group_takes_turns(planned, i);
     return 0;
-}
-
-size_t correction_bytes_per_subject(const Plan *plan) {
-    if (plan->n_always_on == 0)
-        return 0;
-    return plan->n_groups * sizeof(GroupFit) + plan->n_members * sizeof(MemberFit);
 }
 
 static GroupFit *groups_of(const Correction *correction, size_t subject) {
@@ -63,6 +54,7 @@ void correction_clear_subject(Correction *correction, size_t subject) {
     const Plan *plan = correction->planned->plan;
     memset(groups_of(correction, subject), 0, plan->n_groups * sizeof(GroupFit));
     memset(members_of(correction, subject), 0, plan->n_members * sizeof(MemberFit));
+    memset(&correction->always_on[subject * MAX_ALWAYS_ON], 0, MAX_ALWAYS_ON * sizeof(double));
 }
 
 static void add_group(Correction *correction, size_t subject, size_t index, RoundCounts round) {

@@ -28,7 +28,6 @@ typedef struct Correction {
 /* A subject takes no memory until it is used. Returns 0 or -ENOMEM. */
 int correction_init(Correction *correction, const DomainPlan *planned, size_t max_subjects,
                     Arena *arena);
-size_t correction_bytes_per_subject(const Plan *plan);
 void correction_clear_subject(Correction *correction, size_t subject);
 
 /* Adds one place to the round that is ending. */

@@ -13,9 +13,9 @@ int host_totals_init(HostTotals *host, const DomainPlan *planned, WindowShape sh
             0 ||
         correction_init(&host->correction, planned, n_scopes, arena) < 0)
         return -ENOMEM;
-    /* The cgroups must add up to the host. */
+    /* What is split gets the sum of the cgroups' corrections, since they must add up. */
     for (size_t i = 0; planned->splits_cgroups && i < planned->plan->n_groups; i++)
-        host->correction.corrects[i] = false;
+        host->correction.corrects[i] &= plan_group_split(planned->plan, i) == SPLIT_NONE;
     if (!host->round_times || window_init(&host->times, n_columns, shape, arena) < 0 ||
         plausibility_init(&host->plausibility, planned, arena) < 0)
         return -ENOMEM;

@@ -128,23 +128,40 @@ static double pool_changes(const DomainPlan *planned, const Source *sources, siz
     return weight > 0 && !is_always_on ? sum / weight : 0;
 }
 
-void totals_correct(Totals *totals, size_t subject, const double *changes, const double *weights) {
+static void change_cell(double *row, double *whole, size_t column, double change) {
+    change = MAX(change, -row[column]);
+    row[column] += change;
+    if (whole)
+        whole[column] += change;
+}
+
+static void correct_row(const Totals *totals, double *row, double *whole, const double *changes,
+                        const double *weights) {
     const DomainPlan *planned = totals->planned;
     const Domain *domain = planned->domain;
-    double *row = &totals->round[subject * totals->n_columns];
     for (size_t i = 0; i < domain->n_events; i++) {
         const EventPlan *event = &planned->plan->events[i];
-        row[event_column(totals, i) + EVENT_COUNT] +=
-            pool_changes(planned, event->sources, event->n_sources, changes, weights);
+        change_cell(row, whole, event_column(totals, i) + EVENT_COUNT,
+                    pool_changes(planned, event->sources, event->n_sources, changes, weights));
     }
     for (size_t i = 0; i < domain->n_sets; i++) {
         const SetPlan *set = &planned->plan->sets[i];
         for (size_t k = 0; set_is_planned(totals, i) && k < domain->sets[i].n_events; k++)
-            row[totals->set_columns[i] + k] +=
-                domain->events[domain->sets[i].events[k]].scale *
-                pool_changes(planned, &set->sources[k * set->n_sources], set->n_sources, changes,
-                             weights);
+            change_cell(row, whole, totals->set_columns[i] + k,
+                        domain->events[domain->sets[i].events[k]].scale *
+                            pool_changes(planned, &set->sources[k * set->n_sources], set->n_sources,
+                                         changes, weights));
     }
+}
+
+void totals_correct(Totals *totals, size_t subject, const double *changes, const double *weights) {
+    correct_row(totals, &totals->round[subject * totals->n_columns], NULL, changes, weights);
+}
+
+void totals_correct_part(Totals *totals, size_t subject, Totals *whole, size_t whole_subject,
+                         const double *changes, const double *weights) {
+    correct_row(totals, &totals->round[subject * totals->n_columns],
+                &whole->round[whole_subject * whole->n_columns], changes, weights);
 }
 
 void totals_end_round(Totals *totals, uint64_t length_ns, bool enters_window) {

@@ -33,6 +33,9 @@ void totals_add(Totals *totals, size_t subject, RoundCounts round);
 /* Adds @changes, one for each member, to the round that is ending. Where several groups are pooled,
  * each has its one of @weights. */
 void totals_correct(Totals *totals, size_t subject, const double *changes, const double *weights);
+/* Does as much for a subject that is part of @whole_subject, which gets the same. */
+void totals_correct_part(Totals *totals, size_t subject, Totals *whole, size_t whole_subject,
+                         const double *changes, const double *weights);
 /* Adds that round to the totals, and if it @enters_window to the window as well. */
 void totals_end_round(Totals *totals, uint64_t length_ns, bool enters_window);
 void totals_clear_subject(Totals *totals, size_t subject);

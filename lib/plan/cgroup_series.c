@@ -4,6 +4,9 @@
 
 #include "base/name_map.h"
 
+/* A slope for each cgroup, scope and member takes about 150 bytes. */
+#define MAX_CGROUP_SLOPES (1 << 18)
+
 static const Event *input_event(const HostPlan *plan, const Metric *metric, size_t input) {
     return &plan->domains[metric->inputs[input].domain].domain->events[metric->inputs[input].event];
 }
@@ -118,7 +121,8 @@ static void mark_skipped_members(const DomainPlan *planned, const bool *for_topd
     const Domain *domain = planned->domain;
     Member *members = (Member *)plan->members;
     for (size_t i = 0; i < plan->n_members; i++)
-        members[i].skips_cgroups = plan->members[i].is_implied || for_topdown[members[i].event];
+        members[i].skips_cgroups = members[i].is_implied || members[i].event >= domain->n_events ||
+                                   for_topdown[members[i].event];
     for (size_t i = 0; i < domain->n_events; i++)
         if (!for_topdown[i] || planned->cgroup_events[i] != PLAN_NONE)
             keep_sources(members, plan->events[i].sources, plan->events[i].n_sources);
@@ -129,6 +133,21 @@ static void mark_skipped_members(const DomainPlan *planned, const bool *for_topd
         const SetPlan *set = &plan->sets[metric->parts[0].set];
         keep_sources(members, set->sources, set->n_sources * metric->n_inputs);
     }
+}
+
+/* The always-on events are read at each switch only where they correct something. */
+static void choose_correction(const HostPlan *host_plan, DomainPlan *planned) {
+    const Plan *plan = planned->plan;
+    size_t n_slopes =
+        (host_plan->settings->cgroups.max + 1) * planned->places.n_scopes * plan->n_members;
+    if (!planned->splits_cgroups || plan->n_always_on == 0 || n_slopes > MAX_CGROUP_SLOPES)
+        return;
+    for (size_t i = 0; i < plan->n_groups; i++)
+        planned->corrects_cgroups |=
+            group_takes_turns(planned, i) && plan_group_split(plan, i) == SPLIT_ALL;
+    if (planned->corrects_cgroups)
+        keep_sources((Member *)plan->members, plan->always_on[0].sources,
+                     plan->always_on[0].n_sources);
 }
 
 int cgroup_series_choose(HostPlan *plan) {
@@ -152,6 +171,7 @@ int cgroup_series_choose(HostPlan *plan) {
     for (size_t d = 0; r >= 0 && d < plan->n_domains; d++) {
         assign_series(plan, &plan->domains[d], &names);
         mark_skipped_members(&plan->domains[d], for_topdown[d]);
+        choose_correction(plan, &plan->domains[d]);
     }
     series->n_events = names.events.n_names;
     series->n_metrics = names.metrics.n_names;

@@ -9,7 +9,7 @@ static size_t count_cgroup_descriptors(const Plan *plan) {
     size_t n_members = 0;
     for (size_t i = 0; i < plan->n_groups; i++) {
         needs_clock &= plan->groups[i].needs_counters;
-        n_members += !plan_group_skips_cgroups(plan, i);
+        n_members += plan_group_has_records(plan, i);
     }
     return 2 + n_members + needs_clock;
 }

@@ -15,12 +15,20 @@ typedef struct DomainPlan {
     bool is_used;         /* False for a kind of core of which no CPU is selected. */
     bool excludes_guests; /* Its hardware events are opened with exclude_guest. */
     bool splits_cgroups;
+    bool corrects_cgroups; /* Each gets slopes of its own, if the method can tell turns apart. */
 
     /* Why each event and metric is left out. What only the kernel refused is not noted here. */
     Unavailable *event_unavailable, *metric_unavailable;
     /* For each event and metric its place among the CgroupSeries, or PLAN_NONE. */
     size_t *cgroup_events, *cgroup_metrics;
 } DomainPlan;
+
+/* Whether a group that was asked for is off for a part of each round. */
+UNUSED static inline bool group_takes_turns(const DomainPlan *planned, size_t index) {
+    const Group *group = &planned->plan->groups[index];
+    return group->needs_counters && !group->is_unasked &&
+           (group->n_slots < planned->plan->n_slots || planned->rotation.duty < 1);
+}
 
 /* What each cgroup has series for. The two kinds of core of a hybrid CPU add to one series. */
 typedef struct CgroupSeries {

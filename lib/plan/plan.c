@@ -35,12 +35,20 @@ bool set_plan_is_in_slot(const SetPlan *set, const Slot *slot) {
     return false;
 }
 
-bool plan_group_skips_cgroups(const Plan *plan, size_t group) {
+Split plan_group_split(const Plan *plan, size_t group) {
     const Group *it = &plan->groups[group];
-    for (size_t i = 0; i < it->n_members; i++)
-        if (!plan->members[it->first_member + i].skips_cgroups)
-            return false;
-    return it->needs_counters; /* One that is always on may have to tell the time. */
+    bool splits = false, skips = false;
+    for (size_t i = it->first_member; i < it->first_member + it->n_members; i++) {
+        splits |= !plan->members[i].skips_cgroups;
+        skips |= plan->members[i].skips_cgroups && !plan->members[i].is_implied;
+    }
+    return !splits ? SPLIT_NONE : skips ? SPLIT_SOME : SPLIT_ALL;
+}
+
+bool plan_group_has_records(const Plan *plan, size_t group) {
+    const Group *it = &plan->groups[group];
+    /* One that is always on may have to tell the time, and records correct nothing. */
+    return !it->needs_counters || (!it->is_unasked && plan_group_split(plan, group) != SPLIT_NONE);
 }
 
 MsrText plan_describe_msr(const Plan *plan, const Slot *slot, int msr) {

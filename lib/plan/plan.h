@@ -107,7 +107,12 @@ typedef struct MsrText {
     char text[sizeof("0xffffffffffffffff")];
 } MsrText;
 
-bool plan_group_skips_cgroups(const Plan *plan, size_t group); /* All its members do. */
+/* Which of a group's members are split per cgroup, where the domain's are. */
+typedef enum Split { SPLIT_NONE, SPLIT_SOME, SPLIT_ALL } Split;
+
+Split plan_group_split(const Plan *plan, size_t group);
+/* Whether, without BPF, the group is recorded at each switch. */
+bool plan_group_has_records(const Plan *plan, size_t group);
 
 /* What an offcore MSR holds in @slot: "0x10001", "kernel" if that chooses it, or "" if unused. */
 MsrText plan_describe_msr(const Plan *plan, const Slot *slot, int msr);

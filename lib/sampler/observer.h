@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "estimate/round.h"
+#include "estimate/totals.h"
 
 typedef struct OpenMember {
     int fd;
@@ -44,7 +44,8 @@ typedef struct Observer {
     bool (*settle)(struct Observer *observer, size_t place, const RoundCounts *round,
                    uint64_t now_ns);
     uint64_t settle_wait_ns;
-    void (*end_round)(struct Observer *observer, uint64_t start_ns, uint64_t end_ns);
+    /* The @host's round has not ended yet, so it can still be corrected. */
+    void (*end_round)(struct Observer *observer, Totals *host, uint64_t start_ns, uint64_t end_ns);
     /* Each CGROUP_SWEEP_PERIOD_NS brings a sweep if this is set. Else settle() comes alone, which
      * disturbs no CPU, and must return true. */
     bool needs_sweeps;

@@ -200,9 +200,9 @@ static uint64_t visit_core(Sampler *sampler, uint64_t now_ns) {
 
 static void end_round(Sampler *sampler) {
     uint64_t start_ns = sampler->round_start_ns, end_ns = sampler->sweep_start_ns;
-    host_totals_end_round(sampler->totals, start_ns, end_ns, sampler->phase == PHASE_FINISHED);
     if (sampler->observer)
-        sampler->observer->end_round(sampler->observer, start_ns, end_ns);
+        sampler->observer->end_round(sampler->observer, &sampler->totals->totals, start_ns, end_ns);
+    host_totals_end_round(sampler->totals, start_ns, end_ns, sampler->phase == PHASE_FINISHED);
     sampler->context->stats.n_rounds++;
     sampler->context->generation++;
 }
