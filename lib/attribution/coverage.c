@@ -15,7 +15,7 @@ static size_t n_columns(const Coverage *coverage) {
 }
 
 int coverage_init(Coverage *coverage, const Plan *plan, WindowShape shape, Arena *arena) {
-    coverage->members = plan->members;
+    coverage->plan = plan;
     coverage->n_members = plan->n_members;
     coverage->round = ARENA_NEW(arena, double, n_columns(coverage));
     return coverage->round ? window_init(&coverage->window, n_columns(coverage), shape, arena)
@@ -30,9 +30,11 @@ static void add(Coverage *coverage, size_t measure, uint64_t amount, bool is_kno
 void coverage_add(Coverage *coverage, const uint64_t *row, bool is_known, bool is_idle) {
     add(coverage, BUSY_TIME, is_idle ? 0 : row[coverage->n_members], is_known);
     add(coverage, ALL_TIME, row[coverage->n_members], is_known);
-    for (size_t i = 0; i < coverage->n_members; i++)
-        if (!coverage->members[i].skips_cgroups)
-            add(coverage, FIRST_MEMBER + i, row[i], is_known);
+    const Plan *plan = coverage->plan;
+    for (const Group *group = plan->groups; group < plan->groups + plan->n_groups; group++)
+        for (size_t i = group->first_member; i < group->first_member + group->n_members; i++)
+            if (!group->is_unasked && !plan->members[i].skips_cgroups)
+                add(coverage, FIRST_MEMBER + i, row[i], is_known);
 }
 
 void coverage_end_round(Coverage *coverage, uint64_t length_ns) {

@@ -6,7 +6,7 @@
 
 typedef struct Coverage {
     size_t n_members;
-    const Member *members;
+    const Plan *plan;
     double *round; /* Two columns, all and known, for each member, the busy time and all time. */
     Window window;
 } Coverage;

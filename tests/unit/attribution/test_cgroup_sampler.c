@@ -116,7 +116,9 @@ static void settle(Bench *bench) {
 static Bench *bench_new(const Load *load, uint64_t seed) {
     static const Group groups[] = {
         {0, 2, false, .n_slots = 0}, {2, 2, true, .n_slots = 1}, {4, 2, true, .n_slots = 1}};
-    static const Plan plan = {.n_members = N_COUNTS, .n_groups = MODEL_GROUPS, .groups = groups};
+    static const Member members[N_COUNTS];
+    static const Plan plan = {
+        .n_members = N_COUNTS, .n_groups = MODEL_GROUPS, .members = members, .groups = groups};
     Bench *bench = calloc(1, sizeof(*bench));
     assert_non_null(bench);
     bench->load = load;
