@@ -59,9 +59,9 @@ static void append_pmu(Buffer *out, const CheckReport *report, const CheckDomain
     if (!domain->plan.rotates || domain->plan.n_slots == 0)
         return;
 
-    buffer_printf(out,
-                  "  Counters: %u general and %d fixed, of which the NMI watchdog may hold one",
-                  limits->n_general, __builtin_popcount(limits->fixed_mask));
+    buffer_printf(out, "  Counters: %u general and %d fixed%s", limits->n_general,
+                  __builtin_popcount(limits->fixed_mask),
+                  limits->is_uncore ? " in each unit" : ", of which the NMI watchdog may hold one");
     if (limits->n_reserved > 0)
         buffer_printf(out, "; %u reserved", limits->n_reserved);
     buffer_append_text(out, ".\n");

@@ -75,11 +75,19 @@ static const char *name_pmu(const ResolvedEvent *resolved, const CoreKind *kind)
 static CatalogEvent describe(const char *spec, const ResolvedEvent *resolved) {
     const CatalogEvent *named = resolved->named;
     const Encoding *encoding = &resolved->event.encoding;
-    if (named && named->config == encoding->config && named->config1 == encoding->config1)
+    if (named && (resolved->uncore
+                      ? !strpbrk(spec, "=:")
+                      : named->config == encoding->config && named->config1 == encoding->config1))
         return *named;
     const GenericEvent *generic = generic_find(spec);
     return generic ? (CatalogEvent){.source = "kernel", .description = generic->description}
                    : (CatalogEvent){0};
+}
+
+static unsigned count_general(const ResolvedEvent *resolved, const CoreModel *model) {
+    if (resolved->uncore)
+        return resolved->uncore->model ? resolved->uncore->model->n_general : 0;
+    return resolved->event.needs_counter ? model->n_general_without_smt : 0;
 }
 
 static int add_resolved(Selection *selection, const char *spec, const ResolvedEvent *resolved,
@@ -90,7 +98,7 @@ static int add_resolved(Selection *selection, const char *spec, const ResolvedEv
         .event = describe(spec, resolved),
         .pmu = name_pmu(resolved, kind),
         .core_type = resolved->uncore ? NULL : kind->core_type,
-        .n_general = event->needs_counter && !resolved->uncore ? model->n_general_without_smt : 0,
+        .n_general = count_general(resolved, model),
         .offcore_address = model->offcore_address,
     };
     row.event.name = spec;
@@ -116,7 +124,9 @@ static int resolve_with(Selection *selection, Target *target, const char *spec, 
         int r = event_resolve(target, kind, spec, &resolved, error);
         const Unavailable *unavailable = &resolved.event.unavailable;
         if (r == 0 && unavailable->status != STATUS_OK)
-            r = error_set(error, unavailable->status == STATUS_NO_PMU ? -ENODEV : -EINVAL,
+            r = error_set(error,
+                          unavailable->status == STATUS_NO_PMU || resolved.lacks_pmu ? -ENODEV
+                                                                                     : -EINVAL,
                           NO_ORIGIN, "cannot encode '%s': %s; %s", spec, unavailable->cause,
                           unavailable->remedy);
         else if (r == 0 && !resolved.is_for_other_kind && !(resolved.uncore && kind > 0))
@@ -175,6 +185,29 @@ static int select_alias_matches(Selection *selection, const char *glob, Error *e
     return r;
 }
 
+/* A broken file of these must not hide the names of the cores. */
+static int select_uncore_matches(Selection *selection, const char *glob, Error *error) {
+    UncoreNames *names = catalog_uncore_names(selection->listing.catalog);
+    int r = uncore_names_load(names, error);
+    if (r < 0 && r != -ENOMEM) {
+        log_warning("%s", error->message);
+        return 0;
+    }
+    for (size_t i = 0; r == 0 && i < uncore_names_count(names); i++) {
+        const UncoreEvent *named = uncore_names_get(names, i);
+        if (fnmatch(glob, named->event.name, FNM_CASEFOLD) != 0 ||
+            catalog_find(selection->listing.catalog, 0, named->event.name))
+            continue;
+        r = select_spec(selection, named->event.name, error);
+        if (r == 0 || is_fatal(r))
+            continue;
+        EventRow row = {.event = named->event, .pmu = named->pmu_name};
+        row.event.unusable = arena_strdup(&selection->listing.config->arena, error->message);
+        r = row.event.unusable ? add_row(selection, row, error) : error_out_of_memory(error);
+    }
+    return r;
+}
+
 static int compare_rows(const void *left, const void *right) {
     const EventRow *a = left, *b = right;
     /* Performance cores come first. */
@@ -186,7 +219,7 @@ static int select_matches(Selection *selection, const char *glob, Error *error) 
     const Catalog *catalog = selection->listing.catalog;
     size_t first = selection->n_rows;
     int r = select_generic_matches(selection, glob, error)
-                ?: select_alias_matches(selection, glob, error);
+                ?: select_alias_matches(selection, glob, error) ?: select_uncore_matches(selection, glob, error);
     if (r < 0)
         return r;
     for (size_t core = 0; core < catalog_n_cores(catalog); core++)
@@ -236,7 +269,8 @@ static void warn_of_sources(const Selection *selection) {
         const CatalogEvent *event = &selection->rows[i].event;
         if (event->conflict)
             log_warning("%s: %s", event->name, event->conflict);
-        if (event->unusable && strcmp(event->source, CATALOG_BUILT_IN) != 0)
+        if (event->unusable && strcmp(event->source, CATALOG_BUILT_IN) != 0 &&
+            !uncore_names_find(catalog_uncore_names(selection->listing.catalog), event->name))
             log_warning("%s: its entry in %s is skipped: %s", event->name, event->source,
                         event->unusable);
     }

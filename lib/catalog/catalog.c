@@ -10,6 +10,7 @@
 struct Catalog {
     CpuId cpu_id;
     Table table;
+    UncoreNames *uncore_names;
     Buffer warnings;
     const char *last_file; /* So that the events of one file share its name. */
 };
@@ -19,6 +20,9 @@ int catalog_new(const CpuId *cpu_id, Catalog **ret, Error *error) {
     if (!catalog)
         return error_out_of_memory(error);
     catalog->cpu_id = *cpu_id;
+    catalog->uncore_names = uncore_names_new(cpu_id);
+    if (!catalog->uncore_names)
+        return error_out_of_memory(error);
     int r = table_load(&catalog->table, builtin_tables, cpu_id, error);
     if (r < 0)
         return r;
@@ -30,6 +34,7 @@ Catalog *catalog_free(Catalog *catalog) {
     if (!catalog)
         return NULL;
     table_done(&catalog->table);
+    uncore_names_free(catalog->uncore_names);
     buffer_done(&catalog->warnings);
     free(catalog);
     return NULL;
@@ -173,6 +178,8 @@ static int take_vendor_event(const VendorEvent *event, void *userdata, Error *er
 }
 
 static int add_source(Catalog *catalog, const char *path, Error *error) {
+    if (uncore_names_add_source(catalog->uncore_names, path) < 0)
+        return error_out_of_memory(error);
     int r =
         vendor_read(path, &catalog->cpu_id, take_vendor_event, catalog, &catalog->warnings, error);
     return r >= 0 && catalog->warnings.failed ? error_out_of_memory(error) : r;
@@ -243,4 +250,12 @@ void catalog_offer_names(const Catalog *catalog, size_t core, NearMatches *near)
 int catalog_constrain(const Catalog *catalog, size_t core, uint64_t config, uint64_t config1,
                       Constraint *ret, Error *error) {
     return core_constrain(&catalog->table.cores[core], config, config1, ret, error);
+}
+
+const UncoreModel *catalog_uncores(const Catalog *catalog) {
+    return catalog->table.uncores;
+}
+
+UncoreNames *catalog_uncore_names(const Catalog *catalog) {
+    return catalog->uncore_names;
 }

@@ -3,6 +3,8 @@
 
 #include "base/near.h"
 #include "catalog/model.h"
+#include "catalog/uncore.h"
+#include "catalog/uncore_names.h"
 #include "host/cpu_id.h"
 
 /* Vendors' files in this folder are read without being configured. */
@@ -63,3 +65,8 @@ void catalog_offer_names(const Catalog *catalog, size_t core, NearMatches *near)
  * value may come with the code of any MSR, and must be opened with that of an MSR that it fits. */
 int catalog_constrain(const Catalog *catalog, size_t core, uint64_t config, uint64_t config1,
                       Constraint *ret, Error *error);
+
+/* Returns the list of the PMUs outside the cores that the table describes. */
+const UncoreModel *catalog_uncores(const Catalog *catalog);
+/* Returns the sources' names for those PMUs' events, which the caller may load. */
+UncoreNames *catalog_uncore_names(const Catalog *catalog);

@@ -7,6 +7,9 @@ lib_sources += files(
   'table_events.c',
   'table_metrics.c',
   'table_rules.c',
+  'table_uncore.c',
+  'uncore.c',
+  'uncore_names.c',
 )
 lib_sources += builtin_tables
 subdir('sources')

@@ -12,16 +12,18 @@
 #define FIXED_CYCLES 0x2U       /* Also Arm's cycle counter. */
 #define FIXED_REFERENCE_CYCLES 0x4U
 #define FIXED_SLOTS 0x8U
+#define FIXED_UNCORE 0x1U /* The one that an uncore unit may have, for its clock. */
 
 #define MAX_COUNTERS 32 /* Of either kind, so that a mask of them has 32 bits. */
 #define ANY_GENERAL_COUNTER UINT32_MAX
 #define MAX_OFFCORE_MSRS 4
 
-/* What one logical CPU can count at once. */
+/* What one logical CPU or uncore unit can count at once. */
 typedef struct PmuLimits {
     unsigned n_general;
     uint32_t fixed_mask;
     unsigned n_reserved; /* General counters to leave free for others. */
+    bool is_uncore;      /* No NMI watchdog takes a counter there. */
     bool smt;            /* SMT siblings are online, or may come online. */
     /* Event and umask that select each offcore MSR; 0 for those that it lacks. */
     uint64_t offcore_code[MAX_OFFCORE_MSRS];
@@ -37,6 +39,8 @@ typedef struct Constraint {
     bool needs_pair;       /* It takes an even counter and the next one. */
     bool needs_slots; /* It is a top-down fraction of the slots counter, which must lead its group.
                        */
+    /* The bits that it needs in the filter register of its uncore unit, and their values. */
+    uint64_t filter_mask, filter;
 } Constraint;
 
 /* An event of a built-in metric, under the label that it has on every CPU. */

@@ -8,6 +8,7 @@
 #include "catalog/table_events.h"
 #include "catalog/table_metrics.h"
 #include "catalog/table_rules.h"
+#include "catalog/table_uncore.h"
 #include "host/x86.h"
 
 #define MAX_INCLUDE_DEPTH 8
@@ -18,6 +19,7 @@ typedef struct Loader {
     bool listed;
     Table *table;
     CoreDraft draft;
+    UncoreDraft uncore;
 } Loader;
 
 static int read_file(Loader *loader, const TableFile *file, unsigned depth, Error *error);
@@ -88,7 +90,7 @@ static void read_statement(Loader *loader, Statement *statement, unsigned depth)
         read_include(loader, statement, depth);
     else if (strcmp(keyword, "core") == 0)
         read_core(loader, statement);
-    else
+    else if (!table_read_uncore(&loader->uncore, statement))
         read_core_statement(&loader->draft, statement);
     if (statement_has_more(statement))
         statement_fail(statement, "'%s' does not take '%s'", keyword, statement->rest);
@@ -183,10 +185,14 @@ int table_load(Table *table, const TableFile *files, const CpuId *cpu_id, Error 
                          : "unknown";
     if (!table->microarchitecture)
         return error_out_of_memory(error);
-    Loader loader = {
-        .files = files, .path = file->path, .listed = fit == FIT_MODEL, .table = table};
+    Loader loader = {.files = files,
+                     .path = file->path,
+                     .listed = fit == FIT_MODEL,
+                     .table = table,
+                     .uncore.arena = &table->arena};
     start_core(&loader);
     r = read_file(&loader, file, 0, error);
+    table->uncores = loader.uncore.models;
     return r < 0 ? r : table_finish_metrics(&loader.draft, file->path, error);
 }
 

@@ -3,6 +3,7 @@
 
 #include "catalog/catalog.h"
 #include "catalog/core.h"
+#include "catalog/uncore.h"
 #include "host/cpu_id.h"
 
 #define TABLE_MAX_CORES 2
@@ -19,6 +20,7 @@ typedef struct Table {
     const char *microarchitecture, *title, *checked;
     size_t n_cores;
     Core cores[TABLE_MAX_CORES];
+    const UncoreModel *uncores; /* A list, in which the first of a name holds. */
     Arena arena;
 } Table;
 

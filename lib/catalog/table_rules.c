@@ -20,7 +20,7 @@ static bool parse_selector(const char *text, Rule *rule) {
     return !*text && rule->first <= rule->last && (rule->last & ~rule->mask) == 0;
 }
 
-static void read_selector(Statement *statement, Rule *rule) {
+void table_read_selector(Statement *statement, Rule *rule) {
     const char *word = statement_word(statement, "an event code");
     if (!parse_selector(word, rule))
         statement_fail(statement, "'%s' selects no events; write CODE, FIRST-LAST or BITS/MASK",
@@ -36,13 +36,12 @@ static void add_rule(Core *core, Statement *statement, Rule rule) {
 /* Adds @rule once for each selector that is left in @statement. */
 static void add_rules(Core *core, Statement *statement, Rule rule) {
     do {
-        read_selector(statement, &rule);
+        table_read_selector(statement, &rule);
         add_rule(core, statement, rule);
     } while (statement_has_more(statement));
 }
 
-/* Reads a list of counters, such as 0-3 or 0,2,4. */
-static uint32_t read_counter_mask(Statement *statement) {
+uint32_t table_read_counters(Statement *statement) {
     const char *word = statement_word(statement, "a list of counters");
     uint64_t first = 0, mask = 0;
     for (const char *text = word; integer_scan(&text, 10, &first); text++) {
@@ -82,14 +81,14 @@ static void read_counters(CoreDraft *draft, Statement *statement) {
 }
 
 static void read_fixed(CoreDraft *draft, Statement *statement) {
-    Rule rule = {.kind = RULE_FIXED, .constraint.fixed_mask = read_counter_mask(statement)};
+    Rule rule = {.kind = RULE_FIXED, .constraint.fixed_mask = table_read_counters(statement)};
     rule.constraint.needs_slots = statement_accept(statement, "needs_slots");
     draft->core->model.fixed_mask |= rule.constraint.fixed_mask;
     add_rules(draft->core, statement, rule);
 }
 
 static void read_restrict(CoreDraft *draft, Statement *statement) {
-    Rule rule = {.kind = RULE_COUNTERS, .constraint.general_mask = read_counter_mask(statement)};
+    Rule rule = {.kind = RULE_COUNTERS, .constraint.general_mask = table_read_counters(statement)};
     rule.constraint.leaks_to_sibling = statement_accept(statement, "leaks_to_sibling");
     rule.constraint.needs_pair = statement_accept(statement, "needs_pair");
     add_rules(draft->core, statement, rule);
@@ -110,7 +109,7 @@ static void read_msr(CoreDraft *draft, Statement *statement) {
 
 static void read_refuse_or_warn(CoreDraft *draft, Statement *statement) {
     Rule rule = {.kind = strcmp(statement->keyword, "warn") == 0 ? RULE_WARN : RULE_REFUSE};
-    read_selector(statement, &rule);
+    table_read_selector(statement, &rule);
     rule.text = statement_text(statement, "a reason");
     add_rule(draft->core, statement, rule);
 }

@@ -12,6 +12,7 @@ lib_sources += files(
   'topdown.c',
   'tracepoint.c',
   'umasks.c',
+  'uncore.c',
   'usual_syntax.c',
   'validate.c',
 )

@@ -9,6 +9,7 @@
 #include "event/spellings.h"
 #include "event/suffixes.h"
 #include "event/terms.h"
+#include "event/uncore.h"
 #include "event/validate.h"
 
 static EventParse begin(Target *target, size_t kind, Error *error) {
@@ -138,6 +139,12 @@ static bool only_samples(const char *pmu_name) {
 }
 
 static int enter_other_pmu(EventParse *parse, const Spec *spec) {
+    if (spec->one_unit) {
+        int r = target_find_pmu(parse->target, parse->other->instances[0].name, &parse->other,
+                                parse->error);
+        if (r < 0)
+            return r;
+    }
     const PmuFamily *family = parse->other;
     uint32_t type = family->instances[0].type;
     if (only_samples(family->name))
@@ -161,11 +168,13 @@ static int resolve_other_terms(EventParse *parse, const Spec *spec) {
     int r = enter_other_pmu(parse, spec);
     if (r == 0)
         r = apply_terms(parse, spec);
-    return r < 0 ? r : validate_bits(parse);
+    return r < 0 ? r : uncore_validate(parse, spec);
 }
 
 /* Finishes an event whose plain name a spelling has encoded. */
 static int finish_named_event(EventParse *parse, const Spec *spec) {
+    if (parse->result.lacks_pmu)
+        return 0;
     uint32_t type = parse->result.event.encoding.type;
     bool has_fields = parse->other || (type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT);
     if (!has_fields && spec_adds_terms(spec))
@@ -175,7 +184,7 @@ static int finish_named_event(EventParse *parse, const Spec *spec) {
     if (r == 0)
         r = apply_fields(parse, spec, NULL);
     if (r < 0 || parse->other)
-        return r < 0 ? r : validate_bits(parse);
+        return r < 0 ? r : uncore_validate(parse, spec);
     if (has_fields)
         return finish_core_event(parse);
     return parse->generic ? finish_software_event(parse, spec) : 0;
@@ -290,7 +299,11 @@ static int resolve_spec(EventParse *parse, Spec *spec) {
         return r;
     if (spec->libpfm_pmu && !libpfm_pmu_is(parse->kind, spec->libpfm_pmu))
         return other_libpfm_pmu(parse, spec->libpfm_pmu);
-    return spec->name ? resolve_name(parse, spec) : resolve_terms(parse, spec);
+    r = spec->name ? resolve_name(parse, spec) : resolve_terms(parse, spec);
+    if (r == 0 && spec->one_unit && !parse->other && !parse->result.lacks_pmu)
+        return error_set(parse->error, -EINVAL, NO_ORIGIN,
+                         "only an uncore PMU has units; remove ':one_unit'");
+    return r;
 }
 
 int event_resolve(Target *target, size_t kind, const char *text, ResolvedEvent *ret, Error *error) {

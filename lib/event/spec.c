@@ -30,14 +30,20 @@ static int start(const char *text, Spec *spec, Error *error) {
     return 0;
 }
 
+bool spec_has_term(const Spec *spec, const char *name) {
+    for (size_t i = 0; i < spec->n_terms; i++)
+        if (strcasecmp(spec->terms[i].name, name) == 0)
+            return true;
+    return false;
+}
+
 int spec_add_term(Spec *spec, Term term, Error *error) {
     if (spec->n_terms == SPEC_MAX_TERMS)
         return error_set(error, -EINVAL, NO_ORIGIN, "more than %d terms; remove some",
                          SPEC_MAX_TERMS);
-    for (size_t i = 0; i < spec->n_terms; i++)
-        if (strcasecmp(spec->terms[i].name, term.name) == 0)
-            return error_set(error, -EINVAL, NO_ORIGIN, "the term '%s' is given twice; keep one",
-                             term.name);
+    if (spec_has_term(spec, term.name))
+        return error_set(error, -EINVAL, NO_ORIGIN, "the term '%s' is given twice; keep one",
+                         term.name);
     spec->terms[spec->n_terms++] = term;
     return 0;
 }

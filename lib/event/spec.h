@@ -20,6 +20,7 @@ typedef struct Spec {
     const char *modifiers;
     const char *libpfm_pmu; /* What stands before "::", or NULL. */
     bool keeps_generic;     /* perf opens a generic event in this form by the kernel's number. */
+    bool one_unit;          /* It is for only the first instance of its PMU. */
     size_t n_terms;
     Term terms[SPEC_MAX_TERMS];
     char text[CONFIG_MAX_SPEC_LENGTH + 1];
@@ -35,6 +36,7 @@ int spec_parse_terms(const char *text, Spec *spec, Error *error);
 
 /* Adds @term to @spec, and borrows its texts. */
 int spec_add_term(Spec *spec, Term term, Error *error);
+bool spec_has_term(const Spec *spec, const char *name);
 /* Returns whether @term is one of perf's that say nothing about what is counted. */
 bool term_is_neutral(const Term *term);
 /* Returns whether @spec has terms beside the name of its event that may change the encoding. */

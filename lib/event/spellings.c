@@ -10,6 +10,7 @@
 #include "event/topdown.h"
 #include "event/tracepoint.h"
 #include "event/umasks.h"
+#include "event/uncore.h"
 #include "event/usual_syntax.h"
 
 /* Has the contract of spellings_apply(). The lists at the end say in which order they are tried. */
@@ -187,10 +188,33 @@ static int assume_pmu_of_alias(EventParse *parse, const char *name, const Spec *
         parse->other = msr;
         return try_alias(parse, name, spec);
     }
-    if (!is_usual_alias_of_other_pmu(name))
+    const UncoreModel *owner = NULL;
+    size_t n_owners = 0;
+    for (const UncoreModel *it = catalog_uncores(parse->target->catalog); it; it = it->next)
+        if (pmu_syntax_alias(&it->usual, name) && (!owner || strcmp(owner->name, it->name) != 0)) {
+            owner = it;
+            n_owners++;
+        }
+    if (n_owners == 1) {
+        r = target_find_pmu(parse->target, owner->name, &parse->other, parse->error);
+        return r < 0 ? r : try_alias(parse, name, spec);
+    }
+    if (n_owners == 0 && !is_usual_alias_of_other_pmu(name))
         return 0;
+    parse->result.lacks_pmu = true;
     return found(event_parse_mark_unsupported(parse, CHECK_ON_HOST,
                                               "only a host's sysfs tells which PMU has the alias"));
+}
+
+/* The tables have only some of the kernel's aliases, which unlike Intel's names are in lower case.
+ */
+static int try_unlisted_alias(EventParse *parse, const char *name, UNUSED const Spec *spec) {
+    if (parse->target->host || !parse->other->model ||
+        name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")] != '\0')
+        return 0;
+    return found(event_parse_mark_unsupported(
+        parse, CHECK_ON_HOST, "only a host's sysfs tells whether the PMU '%s' has the alias '%s'",
+        parse->other->name, name));
 }
 
 static int try_alias_of_any_pmu(EventParse *parse, const char *name, const Spec *spec) {
@@ -229,9 +253,11 @@ int spellings_apply(EventParse *parse, const char *name, const Spec *spec) {
         try_libpfm,
         try_other_kind,
         try_tracepoint,
+        uncore_apply_name,
         NULL,
     };
-    static const Spelling of_other_pmus[] = {try_alias, try_raw_code, NULL};
+    static const Spelling of_other_pmus[] = {try_alias, try_raw_code, uncore_apply_name,
+                                             try_unlisted_alias, NULL};
     int r = 0;
     for (const Spelling *next = parse->other ? of_other_pmus : of_core; r == 0 && *next; next++)
         r = (*next)(parse, name, spec);
@@ -242,6 +268,8 @@ void spellings_offer_names(const EventParse *parse, NearMatches *near) {
     const PmuSyntax *syntax = event_parse_syntax(parse);
     for (size_t i = 0; i < syntax->n_aliases; i++)
         near_offer(near, syntax->aliases[i].name);
+    if (!parse->target->skips_near_names)
+        uncore_offer_names(parse, near);
     if (parse->other)
         return;
 

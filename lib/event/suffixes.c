@@ -15,10 +15,23 @@ static const Suffix intel_suffixes[] = {
     {"c", "cmask"}, {"e", "edge"}, {"i", "inv"}, {"eq", "eq"}, {"u", "umask"},
 };
 static const Suffix assignments[] = {
-    {"c=", "cmask"},     {"e=", "edge"},        {"i=", "inv"},
-    {"t=", "any"},       {"intx=", "in_tx"},    {"intxcp=", "in_tx_cp"},
-    {"ldlat=", "ldlat"}, {"period=", "period"}, {"ocr_msr_val=", "config1"},
-    {"cmask=", "cmask"}, {"edge=", "edge"},     {"inv=", "inv"},
+    {"c=", "cmask"},
+    {"e=", "edge"},
+    {"i=", "inv"},
+    {"t=", "any"},
+    {"intx=", "in_tx"},
+    {"intxcp=", "in_tx_cp"},
+    {"ldlat=", "ldlat"},
+    {"period=", "period"},
+    {"ocr_msr_val=", "config1"},
+    {"cmask=", "cmask"},
+    {"edge=", "edge"},
+    {"inv=", "inv"},
+    {"filter1=", "config1"},
+    {"opc=", "filter_opc"},
+    {"tid=", "filter_tid"},
+    {"state=", "filter_state"},
+    {"nc=", "filter_nc"},
 };
 /* libpfm4 lets these stand for "=1". In upper case they are umasks. */
 static const Suffix flags[] = {
@@ -84,6 +97,10 @@ static int apply_suffix(Splitting *splitting, const char *suffix, Error *error) 
         return error_set(error, -EINVAL, NO_ORIGIN, "nothing follows a colon; remove it");
     if (strcmp(suffix, "perf_metrics") == 0) /* It only says where the kernel reads the event. */
         return 0;
+    if (strcmp(suffix, "one_unit") == 0) {
+        spec->one_unit = true;
+        return 0;
+    }
     if (strcmp(suffix, "retire_latency") == 0)
         return error_set(error, -EINVAL, NO_ORIGIN,
                          "a retirement latency comes from samples, and is no count; use perf, or "

@@ -12,6 +12,7 @@
 /* The kernel numbers these at boot. For a CPU elsewhere they only have to differ. */
 #define ASSUMED_ATOM_TYPE PERF_TYPE_MAX
 #define ASSUMED_MSR_TYPE (PERF_TYPE_MAX + 1)
+#define ASSUMED_UNCORE_TYPE (PERF_TYPE_MAX + 2)
 
 const Unavailable unavailable_without_pmu = {
     STATUS_NO_PMU,
@@ -215,29 +216,99 @@ static int read_family(Target *target, const Pmu *first, size_t length, PmuFamil
     return pmu_syntax_read(host, first, &target->arena, &family->syntax, error);
 }
 
-int target_find_pmu(Target *target, const char *name, const PmuFamily **ret, Error *error) {
-    size_t length = 0;
-    const Pmu *first = target->host ? find_first(target->host, name, &length) : NULL;
-    bool assumes_msr = !target->host && target->vendor != VENDOR_ARM && !strcasecmp(name, "msr");
-    *ret = NULL;
-    if (!first && !assumes_msr)
-        return 0;
-    for (*ret = target->families; *ret; *ret = (*ret)->next)
-        if (!first ||
-            (strlen((*ret)->name) == length && !strncmp((*ret)->name, first->name, length)))
-            return 0;
+static const UncoreModel *find_model(const Target *target, const char *name, size_t length) {
+    for (const UncoreModel *it = catalog_uncores(target->catalog); it; it = it->next)
+        if (strlen(it->name) == length && strncmp(it->name, name, length) == 0)
+            return it;
+    return NULL;
+}
 
-    PmuFamily *family = ARENA_NEW(&target->arena, PmuFamily, 1);
-    if (!family)
+static const PmuFamily *find_known(const Target *target, const char *name, size_t length) {
+    const PmuFamily *family = target->families;
+    while (family && (strlen(family->name) != length || strncmp(family->name, name, length) != 0))
+        family = family->next;
+    return family;
+}
+
+static int keep_family(Target *target, PmuFamily family, const PmuFamily **ret, Error *error) {
+    PmuFamily *kept = ARENA_NEW(&target->arena, PmuFamily, 1);
+    if (!kept || !family.name || !family.whole_name)
         return error_out_of_memory(error);
-    static const PmuInstance msr = {"msr", ASSUMED_MSR_TYPE};
-    *family = (PmuFamily){msr.name, 1, &msr, .syntax = usual_msr_syntax()};
-    int r = first ? read_family(target, first, length, family, error) : 0;
+    *kept = family;
+    kept->next = target->families;
+    *ret = target->families = kept;
+    return 0;
+}
+
+/* Returns the table's PMU that @name stands for. *ret_number is what follows, as "_0", or "". */
+static const UncoreModel *find_assumed(const Target *target, const char *name,
+                                       const char **ret_number) {
+    Pmu asked = {.name = name, .has_cpumask = true};
+    char whole[NAME_MAX + 1];
+    snprintf(whole, sizeof(whole), "%.*s", (int)pmu_family_length(&asked), name);
+    *ret_number = name + strlen(whole);
+    for (const UncoreModel *it = catalog_uncores(target->catalog); it; it = it->next)
+        if (is_called(&(Pmu){.name = it->name}, strlen(it->name), whole))
+            return it;
+    return NULL;
+}
+
+/* How many instances a family has is the host's secret, so it gets one. */
+static int assume_pmu(Target *target, const char *name, const PmuFamily **ret, Error *error) {
+    const char *number = "";
+    const UncoreModel *model = find_assumed(target, name, &number);
+    if (!model && (target->vendor == VENDOR_ARM || strcasecmp(name, "msr") != 0))
+        return 0;
+    const char *whole_name = model ? model->name : "msr";
+    PmuInstance *instance = ARENA_NEW(&target->arena, PmuInstance, 1);
+    PmuFamily family = {.name = arena_printf(&target->arena, "%s%s", whole_name, number),
+                        .whole_name = whole_name,
+                        .model = model,
+                        .n_instances = 1,
+                        .instances = instance,
+                        .has_cpumask = model != NULL,
+                        .syntax = model ? model->usual : usual_msr_syntax()};
+    if (!instance || !family.name)
+        return error_out_of_memory(error);
+    *ret = find_known(target, family.name, strlen(family.name));
+    if (*ret)
+        return 0;
+    instance->name = model
+                         ? arena_printf(&target->arena, "%s%s", whole_name, *number ? number : "_0")
+                         : whole_name;
+    instance->type = model ? ASSUMED_UNCORE_TYPE : ASSUMED_MSR_TYPE;
+    return instance->name ? keep_family(target, family, ret, error) : error_out_of_memory(error);
+}
+
+/* The kernel leaves the number out where there is only one instance, but vendors write it. */
+static const Pmu *find_only_instance(const Host *host, const char *name, size_t *ret_length) {
+    char whole[NAME_MAX + 1];
+    if (!text_ends_with(name, "_0"))
+        return NULL;
+    snprintf(whole, sizeof(whole), "%.*s", (int)(strlen(name) - strlen("_0")), name);
+    const Pmu *pmu = find_first(host, whole, ret_length);
+    return pmu && pmu->has_cpumask && pmu->name[*ret_length] == '\0' ? pmu : NULL;
+}
+
+int target_find_pmu(Target *target, const char *name, const PmuFamily **ret, Error *error) {
+    *ret = NULL;
+    if (!target->host)
+        return assume_pmu(target, name, ret, error);
+    size_t length = 0;
+    const Pmu *first =
+        find_first(target->host, name, &length) ?: find_only_instance(target->host, name, &length);
+    *ret = first ? find_known(target, first->name, length) : NULL;
+    if (!first || *ret)
+        return 0;
+
+    PmuFamily family;
+    int r = read_family(target, first, length, &family, error);
     if (r < 0)
         return r;
-    family->next = target->families;
-    *ret = target->families = family;
-    return 0;
+    family.whole_name = arena_strndup(&target->arena, first->name, pmu_family_length(first));
+    if (first->has_cpumask)
+        family.model = find_model(target, first->name, pmu_family_length(first));
+    return keep_family(target, family, ret, error);
 }
 
 void target_offer_pmus(const Target *target, NearMatches *near) {

@@ -28,6 +28,8 @@ typedef struct CoreKind {
 /* One PMU other than the core's, or all numbered instances of one. */
 typedef struct PmuFamily {
     const char *name;
+    const char *whole_name;   /* That of all instances, if this is only one of them. */
+    const UncoreModel *model; /* NULL if the table does not describe it. */
     size_t n_instances;
     const PmuInstance *instances;
     bool has_cpumask; /* It counts for a socket or a die, and not for each CPU. */
@@ -61,7 +63,7 @@ Target *target_free(Target *target);
 DEFINE_CLEANUP(Target, target_free);
 
 /* Sets *ret to the PMU or the family called @name, or to NULL if there is none. @name may leave out
- * "uncore_". Returns 0, -ENOMEM or -EIO. */
+ * "uncore_". Without a host, those of the table are assumed. Returns 0, -ENOMEM or -EIO. */
 int target_find_pmu(Target *target, const char *name, const PmuFamily **ret, Error *error);
 /* Offers the name of every PMU to @near, as a correction. */
 void target_offer_pmus(const Target *target, NearMatches *near);

@@ -90,13 +90,6 @@ int term_apply(EventParse *parse, const Term *term) {
     return value == 0 ? 0 : event_parse_lacks_field(parse, term->name);
 }
 
-static bool has_term(const Spec *spec, const char *name) {
-    for (size_t i = 0; i < spec->n_terms; i++)
-        if (strcasecmp(spec->terms[i].name, name) == 0)
-            return true;
-    return false;
-}
-
 static int validate_alias(EventParse *parse, const PmuAlias *alias) {
     static const char remedy[] = "read it with perf stat instead";
     if (alias->is_snapshot)
@@ -123,7 +116,7 @@ int terms_apply_alias(EventParse *parse, const PmuAlias *alias, const Spec *spec
         const Term *term = &definition.terms[i];
         if (!term->value || strcmp(term->value, "?") != 0)
             r = term_apply(parse, term);
-        else if (!has_term(spec, term->name))
+        else if (!spec_has_term(spec, term->name))
             return error_set(parse->error, -EINVAL, NO_ORIGIN,
                              "it needs a value for '%s'; write %s/%s,%s=N/", term->name,
                              event_parse_pmu_name(parse), alias->name, term->name);

@@ -136,7 +136,7 @@ static int matches_whole(const regex_t *regex, const char *text) {
     return match.rm_so == 0 && text[match.rm_eo] == '\0';
 }
 
-int cpu_id_matches(const CpuId *id, const char *pattern, Error *error) {
+static int compile(const char *pattern, regex_t *ret, Error *error) {
     static const char remedy[] = "write a pattern such as GenuineIntel-6-(96|9C)";
     if (!is_cheap_to_compile(pattern))
         return error_set(error, -EINVAL, NO_ORIGIN,
@@ -144,21 +144,36 @@ int cpu_id_matches(const CpuId *id, const char *pattern, Error *error) {
                          "repeats and anchors; %s, which needs no ^ or $",
                          pattern, remedy);
 
-    regex_t regex;
-    int code = regcomp(&regex, pattern, REG_EXTENDED | REG_ICASE);
+    int code = regcomp(ret, pattern, REG_EXTENDED | REG_ICASE);
     if (code == REG_ESPACE)
         return error_out_of_memory(error);
     if (code != 0) {
         char reason[128];
-        regerror(code, &regex, reason, sizeof(reason));
+        regerror(code, ret, reason, sizeof(reason));
         return error_set(error, -EINVAL, NO_ORIGIN, "bad CPU pattern '%s': %s; %s", pattern, reason,
                          remedy);
     }
+    return 0;
+}
 
+int pattern_matches(const char *pattern, const char *text, Error *error) {
+    regex_t regex;
+    int r = compile(pattern, &regex, error);
+    if (r < 0)
+        return r;
+    r = matches_whole(&regex, text);
+    regfree(&regex);
+    return r < 0 ? error_out_of_memory(error) : r;
+}
+
+int cpu_id_matches(const CpuId *id, const char *pattern, Error *error) {
+    regex_t regex;
+    int r = compile(pattern, &regex, error);
+    if (r < 0)
+        return r;
     CpuId model = without_stepping(id);
     const CpuId spellings[] = {model, *id, short_midr(&model), short_midr(id)};
     size_t n_spellings = is_midr(id->text) ? 4 : 2;
-    int r = 0;
     for (size_t i = 0; r == 0 && i < n_spellings; i++)
         r = matches_whole(&regex, spellings[i].text);
     regfree(&regex);

@@ -23,3 +23,5 @@ int cpu_id_parse(const char *text, CpuId *ret, Error *error);
  * unless the pattern has one; a MIDR without its variant and revision. Returns 1, 0, -ENOMEM, or
  * -EINVAL for a bad pattern; the message has no origin. */
 int cpu_id_matches(const CpuId *id, const char *pattern, Error *error);
+/* Does the same for the whole of any @text, such as the identifier of a PMU. */
+int pattern_matches(const char *pattern, const char *text, Error *error);

@@ -16,8 +16,7 @@ typedef struct Reader {
     Arena *arena;
 } Reader;
 
-/* "config:0-7,32-35", "config1:18" */
-static bool parse_field(const char *text, PmuField *field) {
+bool pmu_field_parse(const char *text, PmuField *field) {
     if (!text_starts_with(text, "config"))
         return false;
     text += strlen("config");
@@ -56,7 +55,7 @@ static int read_fields(const Reader *reader, PmuSyntax *syntax) {
         if (sysfs_is_shortage(r))
             return r;
         PmuField field = {.name = folder.names[i]};
-        if (r == 0 && parse_field(text, &field))
+        if (r == 0 && pmu_field_parse(text, &field))
             fields[syntax->n_fields++] = field;
     }
     return 0;

@@ -24,6 +24,9 @@ typedef struct PmuSyntax {
     const PmuAlias *aliases;
 } PmuSyntax;
 
+/* Sets the word and mask of @field from a @text such as "config:0-7,32-35", if it is one. */
+bool pmu_field_parse(const char *text, PmuField *field);
+
 /* Leaves out files that it does not understand. Returns 0, -ENOMEM or -EIO. */
 int pmu_syntax_read(const Host *host, const Pmu *pmu, Arena *arena, PmuSyntax *ret, Error *error);
 

@@ -208,7 +208,37 @@ static Domain describe_core(Builder *builder, const CoreKind *kind) {
     };
 }
 
+/* A unit that is named by itself is also a part of its family. If both have events, this returns
+ * how many of the counters the family leaves to such units, and else 0. */
+static unsigned count_shared_counters(const Builder *builder, const PmuFamily *family) {
+    size_t most_of_a_unit = 0;
+    bool has_whole = false;
+    for (const DomainDraft *it = builder->drafts; it < builder->drafts + builder->n_drafts; it++) {
+        if (!it->uncore || it->uncore->model != family->model)
+            continue;
+        if (strcmp(it->uncore->name, family->whole_name) == 0)
+            has_whole = true;
+        else
+            most_of_a_unit = MAX(most_of_a_unit, it->n_events);
+    }
+    return has_whole ? (unsigned)MIN(most_of_a_unit, family->model->n_general / 2) : 0;
+}
+
+static PmuLimits find_uncore_limits(const Builder *builder, const PmuFamily *family) {
+    const UncoreModel *model = family->model;
+    if (!model)
+        return (PmuLimits){.is_uncore = true};
+    unsigned n_shared = count_shared_counters(builder, family);
+    bool is_whole = strcmp(family->name, family->whole_name) == 0;
+    return (PmuLimits){.n_general = model->n_general,
+                       .fixed_mask = model->has_fixed ? FIXED_UNCORE : 0,
+                       .n_reserved =
+                           is_whole || n_shared == 0 ? n_shared : model->n_general - n_shared,
+                       .is_uncore = true};
+}
+
 static Domain describe_uncore(Builder *builder, const PmuFamily *family) {
+    PmuLimits limits = find_uncore_limits(builder, family);
     PmuInstance *instances = ARENA_NEW(&builder->result->arena, PmuInstance, family->n_instances);
     builder->out_of_memory |= !instances;
     for (size_t i = 0; instances && i < family->n_instances; i++)
@@ -216,6 +246,8 @@ static Domain describe_uncore(Builder *builder, const PmuFamily *family) {
             (PmuInstance){keep_text(builder, family->instances[i].name), family->instances[i].type};
     return (Domain){.scope = PMU_PER_SOCKET,
                     .pmu_name = keep_text(builder, family->name),
+                    .rotates = limits.n_general > 0,
+                    .limits = limits,
                     .n_instances = family->n_instances,
                     .instances = instances};
 }

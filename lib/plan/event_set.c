@@ -35,7 +35,8 @@ Constraint constraint_within(Constraint constraint, const PmuLimits *limits) {
 
 unsigned limits_usable_counters(const PmuLimits *limits) {
     unsigned n_counters = less_reserved(limits->n_general, limits);
-    return limits->fixed_mask & FIXED_CYCLES || n_counters == 0 ? n_counters : n_counters - 1;
+    bool loses_one = !limits->is_uncore && !(limits->fixed_mask & FIXED_CYCLES);
+    return loses_one && n_counters > 0 ? n_counters - 1 : n_counters;
 }
 
 static uint64_t filter_bit(size_t unique) {
@@ -88,6 +89,15 @@ static bool extra_msr_is_taken(const EventSet *set, const PmuModel *model,
     return false;
 }
 
+static bool filter_is_taken(const EventSet *set, const PmuModel *model, const Constraint *wanted) {
+    for (unsigned i = 0; i < set->n_uniques; i++) {
+        const Constraint *held = &model->uniques[set->uniques[i]].constraint;
+        if ((held->filter ^ wanted->filter) & held->filter_mask & wanted->filter_mask)
+            return true;
+    }
+    return false;
+}
+
 FitError event_set_add(EventSet *set, const PmuModel *model, size_t index) {
     const UniqueEvent *unique = &model->uniques[index];
     const Constraint *constraint = &unique->constraint;
@@ -103,6 +113,8 @@ FitError event_set_add(EventSet *set, const PmuModel *model, size_t index) {
         return FIT_ERROR_COUNTERS;
     if (constraint->extra_msr && extra_msr_is_taken(set, model, unique))
         return FIT_ERROR_EXTRA_MSR;
+    if (constraint->filter_mask && filter_is_taken(set, model, constraint))
+        return FIT_ERROR_FILTER;
 
     set->uniques[set->n_uniques++] = (uint32_t)index;
     set->unique_filter |= filter_bit(index);
@@ -123,8 +135,9 @@ static unsigned make_requests(const EventSet *set, const PmuModel *model,
                               CounterRequest *requests) {
     Constraint watchdog = {.general_mask = ANY_GENERAL_COUNTER, .fixed_mask = FIXED_CYCLES};
     watchdog = constraint_within(watchdog, &model->limits);
-    requests[0] = counter_request_for(&watchdog, WATCHDOG_TAG);
-    unsigned n_requests = 1;
+    unsigned n_requests = 0;
+    if (!model->limits.is_uncore)
+        requests[n_requests++] = counter_request_for(&watchdog, WATCHDOG_TAG);
     for (unsigned i = 0; i < set->n_uniques; i++) {
         const Constraint *constraint = &model->uniques[set->uniques[i]].constraint;
         if (!constraint->needs_slots)
@@ -277,16 +290,16 @@ void event_set_assign_counters(const EventSet *set, const PmuModel *model,
     }
 
     /* The watchdog is pinned, so it comes first: it gets the cycles counter. */
-    const CounterRequest *watchdog = requests;
-    while (watchdog->tag != WATCHDOG_TAG)
-        watchdog++;
+    const CounterRequest *watchdog = NULL;
+    for (const CounterRequest *request = requests; request < requests + n_requests; request++)
+        watchdog = request->tag == WATCHDOG_TAG ? request : watchdog;
     unsigned cycles_counter = FIRST_FIXED_BIT + (unsigned)__builtin_ctz(FIXED_CYCLES);
 
     for (const CounterRequest *request = requests; request < requests + n_requests; request++) {
         if (request == watchdog)
             continue;
-        bool trades =
-            request->counter == cycles_counter && request->allowed >> watchdog->counter & 1;
+        bool trades = watchdog && request->counter == cycles_counter &&
+                      request->allowed >> watchdog->counter & 1;
         unsigned counter = trades ? watchdog->counter : request->counter;
         assignments[request->tag].fixed = counter >= FIRST_FIXED_BIT;
         assignments[request->tag].counter = counter % FIRST_FIXED_BIT;

@@ -7,6 +7,9 @@
 
 static const char *describe_shortage(Draft *draft, const char *start) {
     const PmuLimits *limits = &draft->model.limits;
+    if (limits->is_uncore)
+        return arena_printf(&draft->arena, "%s: each unit of the PMU has %u for it", start,
+                            limits_usable_counters(limits));
     const char *reserved = "";
     if (limits->n_reserved)
         reserved =
@@ -40,6 +43,8 @@ static const char *describe(Draft *draft, FitError fit_error) {
         return "it needs two offcore values that both fit only the same MSR";
     case FIT_ERROR_EXTRA_MSR:
         return "it needs two values at once in the one MSR for load latency or front-end events";
+    case FIT_ERROR_FILTER:
+        return "it needs two values at once in the filter that a unit's counters share";
     case FIT_ERROR_SIBLING:
         return describe_shortage(draft, "it needs too many counters, since with SMT on the kernel "
                                         "allows only half of them beside events 0xd0 to 0xd3");

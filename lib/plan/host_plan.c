@@ -79,9 +79,10 @@ static int plan_domain(HostPlan *plan, size_t index, const Host *host, const Pro
     if (r < 0)
         return r;
 
-    /* Counters that the kernel assigns are not the ones that `duty` leaves to others. */
-    planned->rotation = (Rotation){planned->plan->n_slots, domain->rotates ? settings->duty : 1,
-                                   planned->plan->weights};
+    /* It is the cores' counters that `duty` leaves to others. */
+    planned->rotation =
+        (Rotation){planned->plan->n_slots, domain->scope == PMU_PER_CPU ? settings->duty : 1,
+                   planned->plan->weights};
     if (settings->correction && domain->scope == PMU_PER_CPU &&
         rotation_has_turns(planned->rotation) &&
         plan_choose_always_on(planned->plan, domain, settings->duty, takes_offered,

@@ -33,13 +33,13 @@ SyscallError probe_event(Kernel *kernel, const DomainPlan *planned, size_t event
 /* How many counters can take @event: the kernel tries each group on an empty PMU. Returns 0 if
  * there is no such event, or if something else than a full PMU ends the trial. */
 static unsigned count_copies(Kernel *kernel, const DomainPlan *planned, const Event *event,
-                             const Place *place) {
+                             const Place *place, unsigned most) {
     if (!event)
         return 0;
     Member member = member_alone(planned->domain, event);
     int fds[MAX_COPIES], fd = 0;
     unsigned n_copies = 0;
-    while (n_copies < MAX_COPIES) {
+    while (n_copies < most) {
         struct perf_event_attr attr = attributes_for(planned, &member, place, n_copies == 0);
         fd = kernel->open_event(kernel, &attr, place->labels.cpu, n_copies == 0 ? -1 : fds[0]);
         if (fd < 0)
@@ -67,16 +67,34 @@ static const Event *widest_event(const Domain *domain, const bool *refused, uint
     return widest;
 }
 
+/* Firmware, or on a mesh the kind of node, may leave fewer counters than the table has. That there
+ * are more is never believed, since some drivers accept a group of any size. */
+static PmuLimits probe_uncore(Kernel *kernel, const DomainPlan *planned, const bool *refused,
+                              const Place *place) {
+    const Domain *domain = planned->domain;
+    PmuLimits limits = domain->limits;
+    for (size_t i = 0; i < domain->n_events; i++) {
+        const Event *event = &domain->events[i];
+        if (!refused[i] && event->constraint.general_mask == ANY_GENERAL_COUNTER)
+            limits.n_general =
+                count_copies(kernel, planned, event, place, limits.n_general) ?: limits.n_general;
+    }
+    limits.n_reserved = MIN(limits.n_reserved, limits.n_general - 1);
+    return limits;
+}
+
 PmuLimits probe_limits(Kernel *kernel, const DomainPlan *planned, const bool *refused,
                        const Place *place) {
     const Domain *domain = planned->domain;
+    if (domain->limits.is_uncore)
+        return probe_uncore(kernel, planned, refused, place);
     PmuLimits limits = domain->limits;
     const Event *plain = widest_event(domain, refused, 0);
-    unsigned n_plain = count_copies(kernel, planned, plain, place);
-    unsigned n_instructions =
-        count_copies(kernel, planned, widest_event(domain, refused, FIXED_INSTRUCTIONS), place);
-    unsigned n_cycles =
-        count_copies(kernel, planned, widest_event(domain, refused, FIXED_CYCLES), place);
+    unsigned n_plain = count_copies(kernel, planned, plain, place, MAX_COPIES);
+    unsigned n_instructions = count_copies(
+        kernel, planned, widest_event(domain, refused, FIXED_INSTRUCTIONS), place, MAX_COPIES);
+    unsigned n_cycles = count_copies(kernel, planned, widest_event(domain, refused, FIXED_CYCLES),
+                                     place, MAX_COPIES);
 
     if (n_plain > 0 && n_plain < (unsigned)__builtin_popcount(plain->constraint.general_mask)) {
         /* The PMU ran out before the event's mask did, so this is all that it has. */
@@ -99,5 +117,6 @@ bool probe_offered(Kernel *kernel, const DomainPlan *planned, size_t event, cons
     const Event *offered = &planned->domain->events[event];
     if (!offered->needs_counter)
         return probe_event(kernel, planned, event, place).code == 0;
-    return count_copies(kernel, planned, offered, place) > planned->plan->limits.n_general;
+    return count_copies(kernel, planned, offered, place, MAX_COPIES) >
+           planned->plan->limits.n_general;
 }

@@ -34,13 +34,6 @@ static const struct {
     {"UMask2", INTEL_UMASK2},
 };
 
-/* Reads an entry's fields. The first bad one sets @failed, so that a caller checks once. */
-typedef struct Fields {
-    const cJSON *entry;
-    Error *reason;
-    bool failed;
-} Fields;
-
 const char *json_entry_text(const cJSON *entry, const char *key) {
     const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(entry, key));
     return text && *text && strcmp(text, "null") != 0 ? text : NULL;
@@ -55,8 +48,7 @@ static bool cut_number(const char **list, uint64_t *ret) {
     return (*end == ',' || *end == '\0') && integer_parse(start, length, 10, ret);
 }
 
-/* The number at @position of the list under @key, or its last one. 0 if the key is absent. */
-static uint64_t read_number(Fields *fields, const char *key, unsigned position, uint64_t max) {
+uint64_t json_entry_number(Fields *fields, const char *key, unsigned position, uint64_t max) {
     const cJSON *node = cJSON_GetObjectItemCaseSensitive(fields->entry, key);
     if (fields->failed || !node || cJSON_IsNull(node))
         return 0;
@@ -81,7 +73,7 @@ static uint64_t read_number(Fields *fields, const char *key, unsigned position, 
 }
 
 static uint64_t read_field(Fields *fields, const char *key, unsigned position, uint64_t field) {
-    return field_encode(field, read_number(fields, key, position, field_max(field)));
+    return field_encode(field, json_entry_number(fields, key, position, field_max(field)));
 }
 
 /* 0 for a fixed counter, which is written in words or as a number from 32 on. */
@@ -120,14 +112,14 @@ static int check_msr(const VendorEvent *event, uint64_t msr, Error *reason) {
 }
 
 static int encode_x86(Fields *fields, Vendor vendor, VendorEvent *event) {
-    uint64_t msr = read_number(fields, "MSRIndex", 0, UINT32_MAX);
+    uint64_t msr = json_entry_number(fields, "MSRIndex", 0, UINT32_MAX);
     /* Lists have a code for each offcore MSR. */
     unsigned position = (unsigned)MAX(offcore_index(msr), 0);
     event->config = read_field(fields, "EventCode", position, x86_event_field(vendor));
     event->config |= read_field(fields, "UMask", position, X86_UMASK | INTEL_UMASK2);
     for (size_t i = 0; i < ARRAY_SIZE(x86_modifiers); i++)
         event->config |= read_field(fields, x86_modifiers[i].key, 0, x86_modifiers[i].field);
-    event->config1 = read_number(fields, "MSRValue", 0, UINT64_MAX);
+    event->config1 = json_entry_number(fields, "MSRValue", 0, UINT64_MAX);
     event->general_mask = read_general_counters(fields->entry);
     if (fields->failed)
         return -EINVAL;
@@ -141,8 +133,8 @@ static int encode_x86(Fields *fields, Vendor vendor, VendorEvent *event) {
 }
 
 static int encode_arm(Fields *fields, VendorEvent *event) {
-    event->config = read_number(fields, "EventCode", 0, 0xffff);
-    uint64_t umask = read_number(fields, "UMask", 0, UINT64_MAX);
+    event->config = json_entry_number(fields, "EventCode", 0, 0xffff);
+    uint64_t umask = json_entry_number(fields, "UMask", 0, UINT64_MAX);
     if (fields->failed)
         return -EINVAL;
     if (umask || !json_entry_text(fields->entry, "EventCode"))
@@ -166,7 +158,7 @@ int json_entry_encode(const cJSON *entry, Vendor vendor, VendorEvent *event, Err
 
     Fields fields = {.entry = entry, .reason = reason};
     if (json_entry_text(entry, "ConfigCode")) {
-        event->config = read_number(&fields, "ConfigCode", 0, UINT64_MAX);
+        event->config = json_entry_number(&fields, "ConfigCode", 0, UINT64_MAX);
         return fields.failed ? -EINVAL : 0;
     }
     return vendor == VENDOR_ARM ? encode_arm(&fields, event) : encode_x86(&fields, vendor, event);

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "catalog/sources/json_keys.h"
+#include "catalog/sources/json_uncore.h"
 
 #define METRIC_GROUPS_FILE "metricgroups.json" /* In perf's tree: an object of descriptions. */
 
@@ -21,8 +22,9 @@ void json_model_done(JsonModel *model) {
     *standard = (StandardEvents){0};
 }
 
-bool json_file_may_have_core_events(const char *path) {
-    return path_is_called(path, "*.json") && !path_is_called(path, "uncore-*") &&
+bool json_file_may_have_events(const Reader *reader, const char *path) {
+    return path_is_called(path, "*.json") &&
+           (reader->wants_uncore || !path_is_called(path, "uncore-*")) &&
            !path_is_called(path, "*-metrics.json") && !path_is_called(path, METRIC_GROUPS_FILE);
 }
 
@@ -102,8 +104,42 @@ static const char *description_of(const cJSON *entry) {
                ?: json_entry_text(entry, "PublicDescription");
 }
 
+static int report(Reader *reader, const cJSON *entry, VendorEvent event, Origin origin,
+                  Error *reason) {
+    const char *deprecated = json_entry_text(entry, "Deprecated");
+    const char *errata = json_entry_text(entry, "Errata");
+    event.deprecated = deprecated && strcmp(deprecated, "1") == 0;
+    event.errata = errata && strcmp(errata, "0") != 0 ? errata : NULL;
+    if (reason) {
+        error_format_prefix(reason, (Origin){path_last_part(origin.file), origin.line}, "%s", "");
+        event.unusable = reason->message;
+    }
+    return reader_report(reader, event);
+}
+
+/* Some entries are an event and a metric at once. */
+static bool is_uncore_event(const cJSON *entry) {
+    return json_entry_text(entry, "EventName") && !find_core_pmu(entry, &(const char *){NULL});
+}
+
+static int read_uncore_entry(Reader *reader, const cJSON *entry, Origin origin) {
+    UncoreTerms terms;
+    VendorEvent event = {.name = json_entry_text(entry, "EventName"),
+                         .file = origin.file,
+                         .pmu_name = terms.pmu_name,
+                         .terms = terms.text,
+                         .compatible = json_entry_text(entry, "Compat"),
+                         .description = description_of(entry)};
+    Error reason;
+    int r = json_uncore_encode(entry, event.name, &terms, &reason);
+    return report(reader, entry, event, origin, r < 0 ? &reason : NULL);
+}
+
 /* Returns 0, a negative errno, or 1 for an entry that should be an event but has no name. */
 static int read_entry(Reader *reader, JsonModel *model, const cJSON *entry, Origin origin) {
+    if (reader->wants_uncore)
+        return is_uncore_event(entry) ? read_uncore_entry(reader, entry, origin) : 0;
+    reader->has_seen_uncore |= is_uncore_event(entry);
     VendorEvent event = {.file = origin.file, .pmu_name = model->pmu_name};
     if (is_metric(entry) || !find_core_pmu(entry, &event.pmu_name))
         return 0;
@@ -122,10 +158,6 @@ static int read_entry(Reader *reader, JsonModel *model, const cJSON *entry, Orig
     if (!event.name) /* Intel's matrix and bit tables have entries of other kinds. */
         return !cJSON_IsObject(entry) || cJSON_HasObjectItem(entry, "EventCode");
 
-    const char *deprecated = json_entry_text(entry, "Deprecated");
-    const char *errata = json_entry_text(entry, "Errata");
-    event.deprecated = deprecated && strcmp(deprecated, "1") == 0;
-    event.errata = errata && strcmp(errata, "0") != 0 ? errata : NULL;
     event.description = description_of(entry) ?: description_of(definition);
 
     Error reason;
@@ -133,14 +165,12 @@ static int read_entry(Reader *reader, JsonModel *model, const cJSON *entry, Orig
                        : error_set(&reason, -EINVAL, NO_ORIGIN,
                                    "no file defines its ArchStdEvent; keep it in perf's tree, "
                                    "below arch/arm64 with its mapfile and JSON files");
-    if (r < 0) {
-        error_format_prefix(&reason, (Origin){path_last_part(origin.file), origin.line}, "%s", "");
-        event.unusable = reason.message;
-    }
-    return reader_report(reader, event);
+    return report(reader, entry, event, origin, r < 0 ? &reason : NULL);
 }
 
 int json_file_read(Reader *reader, JsonModel *model, const Buffer *text, const char *path) {
+    if (reader->wants_uncore && !strstr(text->data, "\"Unit\""))
+        return 0;
     CLEANUP(cJSON_Delete) cJSON *root = NULL;
     int r = json_parse(text->data, text->length, path, JSON_PLAIN, &root, reader->error);
     if (r < 0)
@@ -164,7 +194,8 @@ int json_file_read(Reader *reader, JsonModel *model, const Buffer *text, const c
     uint32_t warned_keys = 0;
     for (cJSON *entry = entries->child; entry; entry = entry->next) {
         Origin origin = {path, json_line(entry)};
-        if (!is_metric(entry) && find_core_pmu(entry, &(const char *){NULL}))
+        if (!is_metric(entry) &&
+            reader->wants_uncore != find_core_pmu(entry, &(const char *){NULL}))
             json_keys_correct(reader, entry, path, &warned_keys);
         r = read_entry(reader, model, entry, origin);
         if (r < 0)

@@ -29,9 +29,9 @@ UNUSED static inline void json_model_donep(JsonModel *model) {
     json_model_done(model);
 }
 
-/* Reports the core events in @text, which was read from @path. */
+/* Reports the events in @text, which was read from @path. */
 int json_file_read(Reader *reader, JsonModel *model, const Buffer *text, const char *path);
 
-/* Returns false if the name @path shows that the file has no core events. Such files are by far the
- * largest, so it pays to skip them. */
-bool json_file_may_have_core_events(const char *path);
+/* Returns false if the name @path shows that the file has no events for @reader. Those of the
+ * uncore are by far the largest, so it pays to skip them. */
+bool json_file_may_have_events(const Reader *reader, const char *path);

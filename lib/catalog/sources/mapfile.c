@@ -41,8 +41,22 @@ static bool find_hybrid_pmu(char *const fields[], const char **ret) {
     return true;
 }
 
+static bool names_events(char *const fields[], const char **ret_pmu_name) {
+    return strcasecmp(fields[COLUMN_TYPE], "hybridcore") == 0
+               ? find_hybrid_pmu(fields, ret_pmu_name)
+               : strcasecmp(fields[COLUMN_TYPE], "core") == 0;
+}
+
+/* Intel has the types "uncore" and "uncore experimental". perf's folders hold everything. */
+static bool names_uncore(char *const fields[]) {
+    return text_ends_with(fields[COLUMN_TARGET], ".json")
+               ? strncasecmp(fields[COLUMN_TYPE], "uncore", strlen("uncore")) == 0
+               : strcasecmp(fields[COLUMN_TYPE], "core") == 0;
+}
+
 /* Returns 1 and fills @row, 0 for a line that names no core events, or -EINVAL. */
-static int parse_row(char *line, Origin origin, MapfileRow *row, Error *error) {
+static int parse_row(const Mapfile *mapfile, char *line, Origin origin, MapfileRow *row,
+                     Error *error) {
     if (line[strspn(line, ", \t")] == '\0' || *line == '#')
         return 0;
     char *fields[N_COLUMNS] = {0};
@@ -53,9 +67,7 @@ static int parse_row(char *line, Origin origin, MapfileRow *row, Error *error) {
                          "not a row of a mapfile; write 'CPU pattern,version,path,type'");
 
     *row = (MapfileRow){.line = origin.line, .pattern = fields[COLUMN_PATTERN]};
-    if (strcasecmp(fields[COLUMN_TYPE], "hybridcore") == 0
-            ? !find_hybrid_pmu(fields, &row->pmu_name)
-            : strcasecmp(fields[COLUMN_TYPE], "core") != 0)
+    if (!(mapfile->is_for_uncore ? names_uncore(fields) : names_events(fields, &row->pmu_name)))
         return 0;
 
     char *target = fields[COLUMN_TARGET] + strspn(fields[COLUMN_TARGET], "/");
@@ -76,7 +88,7 @@ int mapfile_parse(Mapfile *mapfile, Buffer *text, const char *path, const CpuId 
     bool folder_selected = false;
     for (char *line; (line = lines_next(&lines));) {
         MapfileRow row;
-        r = parse_row(line, lines.origin, &row, error);
+        r = parse_row(mapfile, line, lines.origin, &row, error);
         if (r < 0)
             return r;
         if (r == 0)

@@ -14,8 +14,9 @@ typedef struct MapfileRow {
     bool selected;        /* It matches the CPU, and names a file or the first such folder. */
 } MapfileRow;
 
-/* Starts as {0}. */
+/* Starts as {0}, or with its first member set. */
 typedef struct Mapfile {
+    bool is_for_uncore; /* Of Intel's rows it takes those of the uncore, and not those of cores. */
     size_t n_rows, capacity;
     MapfileRow *rows;
 } Mapfile;

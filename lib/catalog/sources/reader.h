@@ -11,6 +11,8 @@ typedef struct Reader {
     void *userdata;
     Buffer *warnings;
     Error *error;
+    bool wants_uncore; /* It reports the events of other PMUs, and not those of the cores. */
+    bool has_seen_uncore;
     Arena arena;     /* Paths and folder listings. */
     size_t n_events; /* Reported so far. */
 } Reader;

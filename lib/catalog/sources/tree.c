@@ -32,6 +32,7 @@ static int tree_load(Reader *reader, Tree *tree, const char *mapfile_path) {
     int r = file_read(mapfile_path, VENDOR_MAX_FILE_SIZE, &tree->text, reader->error);
     if (r < 0)
         return r;
+    tree->mapfile.is_for_uncore = reader->wants_uncore;
     return mapfile_parse(&tree->mapfile, &tree->text, mapfile_path, reader->cpu_id, reader->error);
 }
 
@@ -123,7 +124,7 @@ static int read_target(Reader *reader, const Tree *tree, const MapfileRow *row, 
     CLEANUP(json_model_done) JsonModel model = model_of_row(tree, row);
     CLEANUP(buffer_done) Buffer text = {0};
     for (size_t i = 0; r == 0 && i < listing.n_paths; i++) {
-        if (!row->names_file && !json_file_may_have_core_events(listing.paths[i]))
+        if (!row->names_file && !json_file_may_have_events(reader, listing.paths[i]))
             continue;
         r = file_read(listing.paths[i], VENDOR_MAX_FILE_SIZE, &text, reader->error);
         if (r == 0)
@@ -138,6 +139,14 @@ static int read_target_below(Reader *reader, const Tree *tree, const MapfileRow 
     return path ? read_target(reader, tree, row, path) : error_out_of_memory(reader->error);
 }
 
+/* No row names the events of Arm's mesh, since it goes with any core. */
+static int read_mesh(Reader *reader, const Tree *tree) {
+    static const MapfileRow row = {.pattern = "0x0", .target = "arm/cmn/sys", .selected = true};
+    if (!reader->wants_uncore || cpu_id_vendor(reader->cpu_id->text) != VENDOR_ARM)
+        return 0;
+    return read_target_below(reader, tree, &row, tree->folder, row.target);
+}
+
 int tree_read(Reader *reader, const char *mapfile_path) {
     CLEANUP(tree_done) Tree tree = {0};
     int r = tree_load(reader, &tree, mapfile_path);
@@ -146,7 +155,7 @@ int tree_read(Reader *reader, const char *mapfile_path) {
         if (row->selected)
             r = read_target_below(reader, &tree, row, tree.folder, row->target);
     }
-    return r;
+    return r < 0 ? r : read_mesh(reader, &tree);
 }
 
 /* Reads the targets inside @place, which is at @path. Files there are one model's, like Intel's

@@ -26,7 +26,7 @@ static int read_file(Reader *reader, const char *path) {
         return r;
     if (path_is_called(path, "*.json") || looks_like_json(&text))
         return tree_read_file(reader, &text, path);
-    return nanobench_file_read(reader, &text, path);
+    return reader->wants_uncore ? 0 : nanobench_file_read(reader, &text, path);
 }
 
 /* Reads @folder if it has a mapfile, or is perf's arch folder. Returns 1 if so. */
@@ -112,7 +112,7 @@ static int refuse_mixed_models(Reader *reader, const char *folder, Listing listi
 static int read_json_files(Reader *reader, const char *folder, Listing listing) {
     int r = refuse_mixed_models(reader, folder, listing);
     for (size_t i = 0; r == 0 && i < listing.n_paths; i++)
-        if (json_file_may_have_core_events(listing.paths[i]))
+        if (json_file_may_have_events(reader, listing.paths[i]))
             r = read_file(reader, listing.paths[i]);
     return r;
 }
@@ -131,7 +131,7 @@ static int read_folder(Reader *reader, const char *folder, unsigned depth) {
     for (size_t i = 0; r == 0 && i < listing.n_paths; i++)
         if (is_worth_entering(listing.paths[i], depth + 1))
             r = read_folder(reader, listing.paths[i], depth + 1);
-    if (r == 0)
+    if (r == 0 && !reader->wants_uncore)
         r = read_nanobench_files(reader, listing, depth == 0);
     if (r == 0 && depth == 0)
         r = read_json_files(reader, folder, listing);
@@ -149,8 +149,22 @@ int vendor_read(const char *path, const CpuId *cpu_id, VendorCallback callback, 
     arena_done(&reader.arena);
     if (r < 0)
         return r;
-    if (reader.n_events == 0)
+    if (reader.n_events == 0 && !reader.has_seen_uncore)
         reader_warn(&reader, (Origin){.file = path},
                     "has no core events for %s; name a source that covers this CPU", cpu_id->text);
     return warnings->failed ? error_out_of_memory(error) : 0;
+}
+
+int vendor_read_uncore(const char *path, const CpuId *cpu_id, VendorCallback callback,
+                       void *userdata, Error *error) {
+    CLEANUP(buffer_done) Buffer warnings = {0};
+    Reader reader = {.cpu_id = cpu_id,
+                     .callback = callback,
+                     .userdata = userdata,
+                     .warnings = &warnings,
+                     .error = error,
+                     .wants_uncore = true};
+    int r = path_is_folder(path) ? read_folder(&reader, path, 0) : read_file(&reader, path);
+    arena_done(&reader.arena);
+    return MIN(r, 0);
 }

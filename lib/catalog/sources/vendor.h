@@ -10,3 +10,6 @@
  * appends one printable line to @warnings. */
 int vendor_read(const char *path, const CpuId *cpu_id, VendorCallback callback, void *userdata,
                 Buffer *warnings, Error *error);
+/* Does the same for the events of all other PMUs, and repeats none of those warnings. */
+int vendor_read_uncore(const char *path, const CpuId *cpu_id, VendorCallback callback,
+                       void *userdata, Error *error);

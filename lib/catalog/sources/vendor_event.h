@@ -5,7 +5,7 @@
 
 #define VENDOR_MAX_FILE_SIZE ((size_t)64 << 20)
 
-/* One core event, as its file gives it. It is valid during the callback, and absent
+/* One event, as its file gives it. It is valid during the callback, and absent
  * texts are NULL. */
 typedef struct VendorEvent {
     const char *name;
@@ -13,6 +13,8 @@ typedef struct VendorEvent {
     const char *pmu_name;     /* "cpu_core" or "cpu_atom"; NULL if it is for any core. */
     uint64_t config, config1; /* As perf encodes it: an offcore event may have either MSR's code. */
     uint32_t general_mask;    /* The general counters that the file names; 0 if it names none. */
+    /* An uncore event has these in place of an encoding, and its PMU's name in @pmu_name. */
+    const char *terms, *compatible;
     const char *description, *errata;
     bool deprecated;
     const char *successor;

@@ -293,14 +293,17 @@ static void test_elsewhere(UNUSED void **state) {
     Resolution *resolution = resolve_elsewhere(
         "GenuineIntel-6-3F",
         "{'metrics': ['memory_bandwidth', {'name': 'm', 'expr': 'cycles / {msr/tsc/}'}],"
-        " 'events': ['cpu/event=0xb7,umask=1,offcore_rsp=0x10001/', 'uncore_imc/clockticks/']}");
+        " 'events': ['cpu/event=0xb7,umask=1,offcore_rsp=0x10001/', 'ali_drw/cycle/']}");
     const Domain *core = resolution->domains;
     assert_true(core->limits.smt);
     assert_int_equal(core->events[0].constraint.offcore_msrs, 3);
     assert_int_equal(core->events[0].unavailable.status, STATUS_OK);
     assert_int_equal(metric_of(core, "custom_m")->unavailable.status, STATUS_OK);
     assert_contains(core->events[1].unavailable.remedy, "without --cpu");
-    assert_contains(metric_of(core, "memory_bandwidth")->unavailable.remedy, "without --cpu");
+    const Domain *controllers = &resolution->domains[1];
+    assert_int_equal(metric_of(controllers, "memory_bandwidth")->unavailable.status, STATUS_OK);
+    assert_int_equal(controllers->events[0].encoding.config, 0x304);
+    assert_int_equal(controllers->limits.n_general, 4);
 }
 
 static void test_the_largest_config(UNUSED void **state) {
