@@ -37,6 +37,7 @@ PER_CPU = {
 CONFIGS = {
     "host": PER_CPU,
     "cgroups": {**PER_CPU, "cgroups": {}},
+    "records": {**PER_CPU, "cgroups": {}},
     # In the core PMU of these two, event 1 is task-clock and event 2 is page-faults.
     "rotating": {
         **PER_CPU,

@@ -36,9 +36,9 @@ def assert_host_counts_the_work(before, after):
     assert 0 <= faults - sum(PAGES.values()) <= FAULTS_TO_START_A_SERVICE * len(PAGES)
 
 
-def assert_services_get_their_work(before, after, event="page-faults"):
+def assert_services_get_their_work(before, after, event="page-faults", method="bpf"):
     assert after.value("pmu_cgroup_status", status="ok") == 1
-    assert after.value("pmu_cgroup_method_info", method="bpf") == 1
+    assert after.value("pmu_cgroup_method_info", method=method) == 1
     for cgroup, pages in PAGES.items():
         faults = growth(before, after, "pmu_cgroup_events_total", event=event, cgroup=cgroup)
         assert 0 <= faults - pages <= FAULTS_TO_START_A_SERVICE, cgroup
@@ -110,6 +110,11 @@ def test_services_are_counted_in_two_groups_at_once(guest):
     scrapes = guest.scrape("two-groups", "started"), guest.scrape("two-groups", "worked")
     for event in "page-faults", "cpu/event=2/":
         assert_services_get_their_work(*scrapes, event)
+
+
+def test_services_are_counted_without_bpf(guest):
+    scrapes = guest.scrape("records", "started"), guest.scrape("records", "worked")
+    assert_services_get_their_work(*scrapes, method="records")
 
 
 @pytest.mark.parametrize("event", ["cpu-clock", "task-clock"])
