@@ -14,7 +14,7 @@ import pytest
 
 CAP_SYS_ADMIN, CAP_PERFMON, CAP_BPF = 21, 38, 39
 # From linux/perf_event.h.
-SOFTWARE, PAGE_FAULTS, CONTEXT_SWITCHES, CGROUP_SWITCHES = 1, 2, 3, 11
+SOFTWARE, PAGE_FAULTS, CONTEXT_SWITCHES = 1, 2, 3
 PID_IS_CGROUP, SAMPLE_READ, FORMAT_GROUP = 4, 16, 8
 # From linux/bpf.h.
 BPF_PROG_LOAD, BPF_PROG_GET_FD_BY_ID, BPF_MAP_GET_FD_BY_ID, BPF_RAW_TRACEPOINT = 5, 13, 14, 17
@@ -89,12 +89,12 @@ def require_counting_per_cgroup():
     folder = tempfile.mkdtemp(prefix="pmu-probe-", dir=paths[0])
     cgroup = os.open(folder, os.O_RDONLY)
     try:
-        os.close(open_event(SOFTWARE, CGROUP_SWITCHES, online_cpus()[0], cgroup, PID_IS_CGROUP))
+        os.close(open_event(SOFTWARE, CONTEXT_SWITCHES, online_cpus()[0], cgroup, PID_IS_CGROUP))
     except OSError as error:
-        # The event is from Linux 5.13, and a cgroup may lack the perf_event controller.
+        # A cgroup may lack the perf_event controller.
         if error.errno not in (errno.ENOENT, errno.EBADF, errno.EINVAL):
             raise
-        pytest.skip(f"this kernel cannot count cgroup-switches in a cgroup: {error.strerror}")
+        pytest.skip(f"this kernel cannot count in a cgroup: {error.strerror}")
     finally:
         os.close(cgroup)
         os.rmdir(folder)
