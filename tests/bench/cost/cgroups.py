@@ -3,10 +3,8 @@
 import contextlib
 import os
 import pathlib
-import signal
 import statistics
 import subprocess
-import time
 
 from bench.cost.stage import SOFTWARE_EVENTS, Usage, print_table
 from harness import wait_until
@@ -14,7 +12,7 @@ from harness import wait_until
 METHODS = {"bpf": (), "records": ("setpriv", "--bounding-set=-bpf,-sys_admin")}
 PEERS = {"perf stat": (), "perf stat --bpf-counters": ("--bpf-counters",)}
 MANY = 500
-PAIRS = 40
+PAIRS = 25
 PAUSE_MS = 125  # Between laps through them all: few enough switches that no record is lost.
 SCAN_PERIOD_SECONDS = 15
 
@@ -66,20 +64,6 @@ def relay(stage, seconds, pause_ms, folders):
     return nanoseconds / 1e3, rate
 
 
-@contextlib.contextmanager
-def paused(daemon):
-    """The daemon then has no event open. Its programs stay attached, and return at once."""
-
-    def send(number, state):
-        daemon.send_signal(number)
-        wait_until(lambda: daemon.scrape().value("pmu_exporter_paused") == state, "the signal")
-        time.sleep(0.03)
-
-    send(signal.SIGUSR1, 1)
-    yield
-    send(signal.SIGUSR2, 0)
-
-
 def switch_costs(stage, tools, mount, folders):
     """A switch's time drifts by more than is measured here, so each run has its own floor."""
     cases = {"Between cgroups": folders[:2], "Within one": folders[:1] * 2}
@@ -88,21 +72,13 @@ def switch_costs(stage, tools, mount, folders):
     def measure():
         return {case: relay(stage, 0.08, 4, runners)[0] for case, runners in cases.items()}
 
-    def note(tool, unwatched, watched):
-        for case in cases:
-            samples[case, None].append(unwatched[case])
-            samples[case, tool].append(watched[case] - unwatched[case])
-
-    for tool in METHODS:
-        with watching(stage, tool, mount, folders) as daemon:
-            for _ in range(PAIRS):
-                with paused(daemon):
-                    unwatched = measure()
-                note(tool, unwatched, measure())
-    for tool in [tool for tool in tools if tool in PEERS] * (PAIRS // 4):
+    # The floor follows the tool's end: a paused daemon's programs would still be attached.
+    for tool in tools * PAIRS:
         with watching(stage, tool, mount, folders):
             watched = measure()
-        note(tool, measure(), watched)
+        for case, unwatched in measure().items():
+            samples[case, None].append(unwatched)
+            samples[case, tool].append(watched[case] - unwatched)
     print_table(
         ("µs per switch", "Unwatched", *(f"Added by {tool}" for tool in tools)),
         [(case, *(statistics.median(samples[case, t]) for t in (None, *tools))) for case in cases],
