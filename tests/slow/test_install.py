@@ -48,9 +48,10 @@ def test_a_dist_tarball_installs_a_service_under_the_default_prefix(tmp_path, bo
     assert "0x13c" in system.run("pmu_exporter events --cpu GenuineIntel-6-3C MY_EVENT")
 
 
-def test_a_clone_installs_under_another_prefix_and_keeps_an_edited_config(tmp_path):
+def test_a_clone_installs_under_another_prefix_without_bpf_and_keeps_an_edited_config(tmp_path):
     source, prefix = clone(tmp_path), tmp_path / "prefix"
-    install(source, f"--prefix={prefix}")
+    install(source, f"--prefix={prefix}", "-Dbpf=disabled")
+    assert "libbpf" not in run("ldd", prefix / "bin/pmu_exporter").stdout
     config = prefix / "etc/pmu_exporter/config.json"
     assert config.with_name("config.json.d").is_dir()
     assert config.read_bytes() == (source / "conf/config.json").read_bytes()
