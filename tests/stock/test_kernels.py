@@ -75,6 +75,10 @@ def test_example(guest, example):
         switches = growth(before, after, "pmu_events_total", event="context-switches", numa_node=1)
         assert switches >= SLEEPS
     if '"cgroups"' in settings:
+        assert after.value("pmu_cgroup_status", status="ok") == 1
+        for cgroup in PAGES:
+            assert growth(before, after, "pmu_cgroup_cpu_seconds_total", cgroup=cgroup) > 0
+    if '"cgroups"' in settings and '"page-faults"' in settings:
         assert_services_get_their_work(before, after)
 
 
