@@ -83,10 +83,10 @@ _pmu_exporter() {
     local choices=(--config.file --log.level --help --version)
     case ${command:-serve} in
     serve) choices+=(--web.listen-address) ;;
-    once) choices+=(--duration --output --event --metric --aggregate --strict --format) ;;
-    check) choices+=(--cpu --strict --dry-run --format) ;;
+    once) choices+=(--duration --output --event --metric --aggregate --source --strict --format) ;;
+    check) choices+=(--cpu --source --strict --dry-run --format) ;;
     events) choices+=(--cpu --source --format) ;;
-    metrics) choices+=(--cpu --format) ;;
+    metrics) choices+=(--cpu --source --format) ;;
     verify) choices+=(--format) ;;
     esac
     if [[ $cur != -* && $command == events ]]; then

@@ -24,7 +24,7 @@ static const struct {
     [FLAG_DURATION] = {"--duration", "TIME", "how long to count; default: 5s"},
     [FLAG_OUTPUT] = {"--output", "FILE", "replace FILE, as for node_exporter's textfile folder"},
     [FLAG_CPU] = {"--cpu", "ID", "as in zen4 or GenuineIntel-6-8F; check: several"},
-    [FLAG_SOURCE] = {"--source", "PATH", "a vendor's event file or folder; repeatable"},
+    [FLAG_SOURCE] = {"--source", "PATH", "a vendor's events and metrics; repeatable"},
     [FLAG_EVENT] = {"--event", "EVENT", "or -e: count this event; repeatable"},
     [FLAG_METRIC] = {"--metric", "METRIC", "or -M: a metric, or NAME=FORMULA; repeatable"},
     [FLAG_AGGREGATE] = {"--aggregate", "SCOPE", "host, socket, numa_node, core or cpu"},

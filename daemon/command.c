@@ -19,11 +19,24 @@ int command_fail(int code, const Error *error) {
     return code == -ENOMEM || code == -EIO ? EXIT_FAILURE : EXIT_USAGE;
 }
 
+static int add_sources(Config *config, const Arguments *arguments, Error *error) {
+    const char **sources =
+        ARENA_NEW(&config->arena, const char *, config->n_event_sources + arguments->n_sources);
+    if (!sources)
+        return error_out_of_memory(error);
+    for (size_t i = 0; i < config->n_event_sources; i++)
+        sources[i] = config->event_sources[i];
+    for (size_t i = 0; i < arguments->n_sources; i++)
+        sources[config->n_event_sources++] = arguments->sources[i];
+    config->event_sources = sources;
+    return 0;
+}
+
 int command_load_config(const Arguments *arguments, Config **ret, Error *error) {
     int r = config_load(arguments->config_file, getenv("CREDENTIALS_DIRECTORY"), ret, error);
     if (r >= 0 && arguments->n_listen_addresses > 0)
         (*ret)->web.listen = arguments->listen_addresses[0];
-    return r;
+    return r >= 0 && arguments->n_sources > 0 ? add_sources(*ret, arguments, error) : r;
 }
 
 int command_hash_config(const Config *config, ConfigHash *ret, Error *error) {

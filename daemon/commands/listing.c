@@ -10,23 +10,8 @@
 #define LINE_WIDTH 100
 #define INDENT "    "
 
-static int add_sources(Config *config, const Arguments *arguments, Error *error) {
-    const char **sources =
-        ARENA_NEW(&config->arena, const char *, config->n_event_sources + arguments->n_sources);
-    if (!sources)
-        return error_out_of_memory(error);
-    for (size_t i = 0; i < config->n_event_sources; i++)
-        sources[i] = config->event_sources[i];
-    for (size_t i = 0; i < arguments->n_sources; i++)
-        sources[config->n_event_sources++] = arguments->sources[i];
-    config->event_sources = sources;
-    return 0;
-}
-
 int listing_open(const Arguments *arguments, Listing *listing, Error *error) {
     int r = command_load_config(arguments, &listing->config, error);
-    if (r >= 0)
-        r = add_sources(listing->config, arguments, error);
     if (r >= 0 && arguments->n_cpu_ids == 0)
         r = host_read("", &listing->host, error);
     if (r >= 0)

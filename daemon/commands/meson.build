@@ -6,6 +6,7 @@ daemon_sources += files(
   'event_rows.c',
   'events.c',
   'listing.c',
+  'metric_rows.c',
   'metrics.c',
   'once.c',
   'once_flags.c',

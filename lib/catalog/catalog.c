@@ -229,6 +229,10 @@ const CoreModel *catalog_core(const Catalog *catalog, size_t core) {
     return &catalog->table.cores[core].model;
 }
 
+const char *catalog_vendor_unit(const Catalog *catalog, size_t core) {
+    return catalog->table.cores[core].vendor_unit ?: catalog_core(catalog, core)->pmu_name ?: "cpu";
+}
+
 size_t catalog_n_events(const Catalog *catalog, size_t core) {
     return catalog->table.cores[core].n_names;
 }

@@ -51,6 +51,9 @@ const char *catalog_checked(const Catalog *catalog);
 size_t catalog_n_cores(const Catalog *catalog);
 const CoreModel *catalog_core(const Catalog *catalog, size_t core);
 
+/* Returns the Unit by which vendors' files know @core on a hybrid CPU, and else "cpu". */
+const char *catalog_vendor_unit(const Catalog *catalog, size_t core);
+
 /* These list the events of @core, unusable ones included, in no particular order. */
 size_t catalog_n_events(const Catalog *catalog, size_t core);
 const CatalogEvent *catalog_event(const Catalog *catalog, size_t core, size_t index);

@@ -1,6 +1,7 @@
 lib_sources += files(
   'catalog.c',
   'core.c',
+  'metrics.c',
   'model.c',
   'statement.c',
   'table.c',

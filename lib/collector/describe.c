@@ -3,8 +3,6 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "base/text.h"
-#include "config/config.h"
 
 EventSnapshot describe_event(const Domain *domain, const Plan *plan, size_t index) {
     const Event *event = &domain->events[index];
@@ -28,16 +26,6 @@ static uint64_t identify_total(const Metric *metric, size_t side) {
     return id;
 }
 
-/* By Prometheus's convention, a name ends in its unit. */
-static const char *unit_by_name(const Metric *metric) {
-    static const char *const units[] = {"bytes", "cycles", "hertz", "joules", "ratio", "seconds"};
-    const char *last_word = strrchr(metric->name, '_');
-    for (size_t i = 0; last_word && i < ARRAY_SIZE(units); i++)
-        if (strcmp(last_word + 1, units[i]) == 0 && !text_starts_with(metric->name, VENDOR_PREFIX))
-            return units[i];
-    return metric->kind == METRIC_BANDWIDTH ? "bytes" : NULL;
-}
-
 MetricSnapshot describe_metric(const Metric *metric) {
     MetricSnapshot snapshot = {
         .name = metric->name,
@@ -48,7 +36,7 @@ MetricSnapshot describe_metric(const Metric *metric) {
         .bound = metric->bound,
         .kind = metric->kind,
         .method = metric_method(metric),
-        .unit = metric->unit ?: unit_by_name(metric),
+        .unit = metric_unit(metric),
         .cause = metric->unavailable.cause,
     };
     for (size_t side = 0; side < 2 && metric->kind != METRIC_GAUGE; side++)

@@ -38,6 +38,14 @@ static bool names_it_or_a_member(const char *entry, const char *name) {
            (!strchr(entry, '_') && text_starts_with(name, entry) && name[strlen(entry)] == '_');
 }
 
+/* Only the sources know the members of a vendor's group, and the events of a vendor's metric. */
+static bool has_vendor_metrics(const Config *config) {
+    for (const ConfigMetric *it = config->metrics; it < config->metrics + config->n_metrics; it++)
+        if (text_starts_with(it->name, VENDOR_MARK))
+            return true;
+    return false;
+}
+
 /* A user's metric may be given with or without the prefix under which it is served. */
 static int read_metric_name(const Reader *reader, const cJSON *entry, const char **ret) {
     Config *config = reader->config;
@@ -45,6 +53,11 @@ static int read_metric_name(const Reader *reader, const cJSON *entry, const char
                          CONFIG_MAX_NAME_LENGTH + strlen(CUSTOM_PREFIX), ret);
     if (r < 0)
         return r;
+    if ((text_starts_with(*ret, VENDOR_MARK) || text_starts_with(*ret, VENDOR_PREFIX)) &&
+        has_vendor_metrics(config)) {
+        *ret = config_vendor_name(&config->arena, *ret + strlen(VENDOR_MARK));
+        return *ret ? 0 : error_out_of_memory(reader->error);
+    }
     NearMatches near = {.wanted = *ret};
     const char *bare = *ret + (text_starts_with(*ret, CUSTOM_PREFIX) ? strlen(CUSTOM_PREFIX) : 0);
     const ConfigMetric *custom = NULL;
@@ -67,7 +80,7 @@ static int read_event_label(const Reader *reader, const cJSON *entry, const char
     const Config *config = reader->config;
     int r = read_trimmed(reader, entry, (Field){"events", "\"page-faults\""},
                          CONFIG_MAX_SPEC_LENGTH, ret);
-    if (r < 0 || text_starts_with(*ret, "builtin."))
+    if (r < 0 || text_starts_with(*ret, "builtin.") || has_vendor_metrics(config))
         return r;
     NearMatches near = {.wanted = *ret};
     for (const ConfigEvent *it = config->events; it < config->events + config->n_events; it++) {

@@ -1,5 +1,7 @@
 #include "config/config.h"
 
+#include <ctype.h>
+
 CpuSet config_selected_cpus(const Config *config, const Host *host) {
     CpuSet selected = config->cpus;
     cpu_set_intersect(&selected, &host->possible);
@@ -7,6 +9,13 @@ CpuSet config_selected_cpus(const Config *config, const Host *host) {
     if (config->exclude_isolated)
         cpu_set_subtract(&selected, &host->isolated);
     return selected;
+}
+
+char *config_vendor_name(Arena *arena, const char *name) {
+    char *served = arena_printf(arena, VENDOR_PREFIX "%s", name);
+    for (char *at = served; at && *at; at++)
+        *at = isalnum((unsigned char)*at) ? (char)tolower((unsigned char)*at) : '_';
+    return served;
 }
 
 Config *config_free(Config *config) {

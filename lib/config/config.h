@@ -114,5 +114,8 @@ typedef struct Config {
 /* Returns those possible CPUs of @host on which @config wants to count. */
 CpuSet config_selected_cpus(const Config *config, const Host *host);
 
+/* Returns the name under which the vendor's metric @name is served, or NULL when out of memory. */
+char *config_vendor_name(Arena *arena, const char *name);
+
 Config *config_free(Config *config);
 DEFINE_CLEANUP(Config, config_free);

@@ -61,6 +61,7 @@ static const Word constants[] = {
     {"#has_pmem", .operation = OP_HAS_PMEM},
     {"#SYSTEM_TSC_FREQ", .operation = OP_TSC_FREQUENCY},
     {"#slots", .operation = OP_SLOTS},
+    {"#NA", .operation = OP_NUMBER}, /* Intel's word for no value. */
 };
 
 #define refuse(parser, place, format, ...)                                                         \
@@ -210,7 +211,9 @@ static int parse_constant(Parser *parser, Part *ret) {
                       near_advice(&near, "use one of perf's, such as #num_cpus or #SMT_on"));
     }
     parser->at += length;
-    *ret = formula_draft_leaf(parser->draft, constant->operation, NULL);
+    *ret = constant->operation == OP_NUMBER
+               ? formula_draft_number(parser->draft, NAN)
+               : formula_draft_leaf(parser->draft, constant->operation, NULL);
     return 0;
 }
 

@@ -74,6 +74,18 @@ bool formula_as_sum(const Formula *formula, double *weights) {
     return formula->n_inputs > 0;
 }
 
+bool formula_multiplies_by(const Formula *formula, const char *name) {
+    for (const Node *node = formula->nodes; node < formula->nodes + formula->n_nodes; node++)
+        for (unsigned i = 0; node->operation == OP_MULTIPLY && i < 2; i++) {
+            const Node *factor = &formula->nodes[node->operands[i]];
+            if (factor->operation == OP_INPUT &&
+                strcmp(formula->names[factor->operands[0]], name) == 0 &&
+                formula->nodes[node->operands[1 - i]].operation != OP_NUMBER)
+                return true;
+        }
+    return false;
+}
+
 /* Of two values that are added, or of which one is chosen. A number beside a count is a limit or a
  * stand-in, as in max(a - b, 0), unless it is added. */
 static Growth grow_alike(const Formula *formula, const Node *node, const Growth *growths) {

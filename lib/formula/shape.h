@@ -9,6 +9,9 @@ bool formula_as_ratio(const Formula *formula, double *numerator, double *denomin
 /* Does the same for a formula that is one such sum. */
 bool formula_as_sum(const Formula *formula, double *weights);
 
+/* Returns whether @formula multiplies the input @name by something that is not just a number. */
+bool formula_multiplies_by(const Formula *formula, const char *name);
+
 /* The power of two by which a value grows when the window, or the scope, is doubled. A count has
  * 1 and 1, a rate 0 and 1, and a share 0 and 0. */
 typedef struct Growth {

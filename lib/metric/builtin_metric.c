@@ -61,8 +61,8 @@ static int resolve_name(Builder *builder, size_t kind, const ModelMetric *model,
                  : event_resolve(builder->target, kind, name, ret, builder->error);
 }
 
-static int add_input(Builder *builder, size_t kind, const ModelMetric *model, const char *name,
-                     Origin origin, MetricInput *ret_input) {
+int builtin_metric_add_input(Builder *builder, size_t kind, const ModelMetric *model,
+                             const char *name, Origin origin, MetricInput *ret_input) {
     Target *target = builder->target;
     const ModelInput *input = find_input(model, name);
     ResolvedEvent resolved;
@@ -179,8 +179,8 @@ static int add_on_kind(Builder *builder, size_t kind, const ModelMetric *model, 
         r = drop_if_incomplete(builder, kind, model, &metric);
     metric.n_inputs = metric.formula ? formula_n_inputs(metric.formula) : 0;
     for (size_t i = 0; r == 0 && i < metric.n_inputs; i++)
-        r = add_input(builder, kind, model, formula_input(metric.formula, i), origin,
-                      &bound_inputs[i]);
+        r = builtin_metric_add_input(builder, kind, model, formula_input(metric.formula, i), origin,
+                                     &bound_inputs[i]);
     return r < 0 ? r : builder_add_metric(builder, kind, &metric);
 }
 

@@ -1,6 +1,6 @@
 /* Private to this folder: binds a user's formula to events. */
 #pragma once
 
-#include "metric/builder.h"
+#include "metric/expander.h"
 
-int custom_metric_add(Builder *builder, const ConfigMetric *entry);
+int custom_metric_add(Expander *expander, const ConfigMetric *entry);

@@ -72,6 +72,9 @@ typedef struct Domain {
     const Metric *metrics;
 } Domain;
 
+/* Returns NULL if neither the metric nor its name tells. */
+const char *metric_unit(const Metric *metric);
+
 /* Returns whether all inputs of @metric are counted in @domain. */
 UNUSED static inline bool metric_stays_in_domain(const Metric *metric, size_t domain) {
     for (size_t i = 0; i < metric->n_parts; i++)

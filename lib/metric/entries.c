@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* Past this many, optional entries that fail get no search for near names. */
-#define MAX_ADVISED_ENTRIES 16
-
 /* A pattern such as AuthenticAMD matches no CPU, and would drop its entry without a word. */
 static void warn_if_only_start_matches(Builder *builder, const char *pattern, Origin origin) {
     const char *id = builder->target->cpu_id.text;

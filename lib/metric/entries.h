@@ -3,6 +3,9 @@
 
 #include "metric/builder.h"
 
+/* Past this many, optional entries that fail get no search for near names. */
+#define MAX_ADVISED_ENTRIES 16
+
 /* Adds the event of each entry that applies to this CPU. */
 int entries_add_events(Builder *builder);
 

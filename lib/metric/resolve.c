@@ -2,15 +2,21 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "metric/builtin_metric.h"
 #include "metric/custom_metric.h"
 #include "metric/entries.h"
 #include "metric/offered_events.h"
+#include "metric/vendor_metric.h"
 
 static int add_metric_entries(Builder *builder) {
     const Config *config = builder->config;
     CLEANUP(name_map_done) NameMap builtin_names = {0};
     CLEANUP(name_map_done) NameMap custom_names = {0};
+    CLEANUP(name_map_done) NameMap vendor_names = {0};
+    CLEANUP(expander_free) Expander *expander = expander_new(builder);
+    if (!expander)
+        return error_out_of_memory(builder->error);
     for (size_t i = 0; i < config->n_metrics; i++) {
         const ConfigMetric *entry = &config->metrics[i];
         int r = entry_applies(builder, entry->cpu_id, entry->origin);
@@ -30,7 +36,12 @@ static int add_metric_entries(Builder *builder) {
         if (name_map_put(names, entry->name, i) < 0)
             return error_out_of_memory(builder->error);
         builder->priority = entry->priority;
-        r = entry->expr ? custom_metric_add(builder, entry) : builtin_metric_add(builder, entry);
+        if (entry->expr)
+            r = custom_metric_add(expander, entry);
+        else if (text_starts_with(entry->name, VENDOR_MARK))
+            r = vendor_metric_add(expander, entry, &vendor_names);
+        else
+            r = builtin_metric_add(builder, entry);
         if (r < 0)
             return r;
     }
@@ -81,7 +92,7 @@ static int resolve(const Config *config, const CpuId *cpu_id, const Host *host, 
         return error_out_of_memory(error);
     r = build(&(Builder){.config = config, .target = target, .result = resolution, .error = error});
     if (r < 0)
-        return r;
+        return r == -EBADMSG ? -EINVAL : r;
     *ret = TAKE(resolution);
     return 0;
 }

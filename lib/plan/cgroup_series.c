@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/name_map.h"
+#include "base/text.h"
 
 /* A slope for each cgroup, scope and member takes about 150 bytes. */
 #define MAX_CGROUP_SLOPES (1 << 18)
@@ -15,7 +16,7 @@ static bool is_topdown(const HostPlan *plan, const Metric *metric) {
     bool has_fraction = false;
     for (size_t i = 0; i < metric->n_inputs; i++)
         has_fraction |= input_event(plan, metric, i)->constraint.needs_slots;
-    return has_fraction || metric->set;
+    return has_fraction || (metric->set && !text_starts_with(metric->name, VENDOR_PREFIX));
 }
 
 static const char *obstacle_on_its_cores(const HostPlan *plan, const Metric *metric) {

@@ -6,8 +6,6 @@
 #include "catalog/sources/json_keys.h"
 #include "catalog/sources/json_uncore.h"
 
-#define METRIC_GROUPS_FILE "metricgroups.json" /* In perf's tree: an object of descriptions. */
-
 struct StandardEntry {
     const cJSON *json; /* In one of the documents. */
 };
@@ -72,9 +70,8 @@ static int load_standard_events(Reader *reader, const char *folder, StandardEven
     return 0;
 }
 
-/* *ret is NULL if @name is not defined. */
-static int find_standard_entry(Reader *reader, JsonModel *model, const char *name,
-                               const cJSON **ret) {
+int json_model_find_standard(Reader *reader, JsonModel *model, const char *name,
+                             const cJSON **ret) {
     if (!model->standard.loaded && model->tree_folder) {
         int r = load_standard_events(reader, model->tree_folder, &model->standard);
         if (r < 0)
@@ -141,13 +138,14 @@ static int read_entry(Reader *reader, JsonModel *model, const cJSON *entry, Orig
         return is_uncore_event(entry) ? read_uncore_entry(reader, entry, origin) : 0;
     reader->has_seen_uncore |= is_uncore_event(entry);
     VendorEvent event = {.file = origin.file, .pmu_name = model->pmu_name};
+    reader->has_seen_metrics |= is_metric(entry);
     if (is_metric(entry) || !find_core_pmu(entry, &event.pmu_name))
         return 0;
 
     const cJSON *definition = entry;
     const char *standard_name = json_entry_text(entry, "ArchStdEvent");
     if (standard_name) {
-        int r = find_standard_entry(reader, model, standard_name, &definition);
+        int r = json_model_find_standard(reader, model, standard_name, &definition);
         if (r < 0)
             return r;
         if (is_metric(definition))
@@ -179,9 +177,11 @@ int json_file_read(Reader *reader, JsonModel *model, const Buffer *text, const c
     const cJSON *entries = root;
     if (cJSON_IsObject(root)) {
         entries = cJSON_GetObjectItemCaseSensitive(root, "Events");
-        if (!entries &&
-            (cJSON_HasObjectItem(root, "Header") || cJSON_HasObjectItem(root, "Metrics") ||
-             path_is_called(path, METRIC_GROUPS_FILE)))
+        bool is_of_metrics =
+            cJSON_HasObjectItem(root, "Metrics") || cJSON_HasObjectItem(root, "Data");
+        reader->has_seen_metrics |= is_of_metrics;
+        if (!entries && (cJSON_HasObjectItem(root, "Header") || is_of_metrics ||
+                         path_is_called(path, METRIC_GROUPS_FILE)))
             return 0;
     }
     if (!entries || !cJSON_IsArray(entries))

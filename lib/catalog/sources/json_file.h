@@ -6,6 +6,8 @@
 #include "catalog/sources/json_entry.h"
 #include "catalog/sources/reader.h"
 
+#define METRIC_GROUPS_FILE "metricgroups.json" /* In perf's tree: an object of descriptions. */
+
 /* The events that Arm's architecture defines, to which a model's entries point by ArchStdEvent. */
 typedef struct StandardEvents {
     bool loaded;
@@ -28,6 +30,9 @@ void json_model_done(JsonModel *model);
 UNUSED static inline void json_model_donep(JsonModel *model) {
     json_model_done(model);
 }
+
+/* Sets *ret to the architecture's entry that is called @name, or to NULL if there is none. */
+int json_model_find_standard(Reader *reader, JsonModel *model, const char *name, const cJSON **ret);
 
 /* Reports the events in @text, which was read from @path. */
 int json_file_read(Reader *reader, JsonModel *model, const Buffer *text, const char *path);

@@ -41,6 +41,14 @@ static bool find_hybrid_pmu(char *const fields[], const char **ret) {
     return true;
 }
 
+static bool names_metrics(char *const fields[], const char **ret_pmu_name) {
+    const char *type = fields[COLUMN_TYPE];
+    if (strcasecmp(type, "metrics") != 0 && strcasecmp(type, "retire latency") != 0)
+        return strcasecmp(type, "core") == 0 && !text_ends_with(fields[COLUMN_TARGET], ".json");
+    return !fields[COLUMN_CORE_TYPE] || !*fields[COLUMN_CORE_TYPE] ||
+           find_hybrid_pmu(fields, ret_pmu_name);
+}
+
 static bool names_events(char *const fields[], const char **ret_pmu_name) {
     return strcasecmp(fields[COLUMN_TYPE], "hybridcore") == 0
                ? find_hybrid_pmu(fields, ret_pmu_name)
@@ -54,7 +62,7 @@ static bool names_uncore(char *const fields[]) {
                : strcasecmp(fields[COLUMN_TYPE], "core") == 0;
 }
 
-/* Returns 1 and fills @row, 0 for a line that names no core events, or -EINVAL. */
+/* Returns 1 and fills @row, 0 for a line that names something else, or -EINVAL. */
 static int parse_row(const Mapfile *mapfile, char *line, Origin origin, MapfileRow *row,
                      Error *error) {
     if (line[strspn(line, ", \t")] == '\0' || *line == '#')
@@ -67,7 +75,10 @@ static int parse_row(const Mapfile *mapfile, char *line, Origin origin, MapfileR
                          "not a row of a mapfile; write 'CPU pattern,version,path,type'");
 
     *row = (MapfileRow){.line = origin.line, .pattern = fields[COLUMN_PATTERN]};
-    if (!(mapfile->is_for_uncore ? names_uncore(fields) : names_events(fields, &row->pmu_name)))
+    bool is_wanted = mapfile->is_for_metrics  ? names_metrics(fields, &row->pmu_name)
+                     : mapfile->is_for_uncore ? names_uncore(fields)
+                                              : names_events(fields, &row->pmu_name);
+    if (!is_wanted)
         return 0;
 
     char *target = fields[COLUMN_TARGET] + strspn(fields[COLUMN_TARGET], "/");

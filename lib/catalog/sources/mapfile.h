@@ -14,9 +14,10 @@ typedef struct MapfileRow {
     bool selected;        /* It matches the CPU, and names a file or the first such folder. */
 } MapfileRow;
 
-/* Starts as {0}, or with its first member set. */
+/* Starts as {0}, or with one of its first two members set. */
 typedef struct Mapfile {
-    bool is_for_uncore; /* Of Intel's rows it takes those of the uncore, and not those of cores. */
+    bool is_for_uncore;  /* Of Intel's rows it takes those of the uncore, and not those of cores. */
+    bool is_for_metrics; /* Of Intel's rows it takes those of metrics, and not those of events. */
     size_t n_rows, capacity;
     MapfileRow *rows;
 } Mapfile;

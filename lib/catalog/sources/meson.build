@@ -5,6 +5,8 @@ lib_sources += files(
   'json_uncore.c',
   'lines.c',
   'mapfile.c',
+  'metric_file.c',
+  'metric_list.c',
   'nanobench_file.c',
   'nanobench_spec.c',
   'reader.c',

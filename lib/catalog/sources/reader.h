@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "catalog/sources/metric_list.h"
 #include "catalog/sources/vendor_event.h"
 
 typedef struct Reader {
@@ -15,6 +16,9 @@ typedef struct Reader {
     bool has_seen_uncore;
     Arena arena;     /* Paths and folder listings. */
     size_t n_events; /* Reported so far. */
+
+    MetricList *metrics; /* If this is set, the metrics are read into it, and no events. */
+    bool has_seen_metrics;
 } Reader;
 
 /* Hands @event to the callback and returns its result. If the description says that the event is

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "catalog/sources/json_file.h"
 #include "catalog/sources/mapfile.h"
+#include "catalog/sources/metric_file.h"
 #include "catalog/table.h"
 
 #define MAX_LEVELS_BELOW_MAPFILE 3 /* arm/neoverse-n1/cache.json, HSW/events/haswell_core.json */
@@ -33,6 +34,7 @@ static int tree_load(Reader *reader, Tree *tree, const char *mapfile_path) {
     if (r < 0)
         return r;
     tree->mapfile.is_for_uncore = reader->wants_uncore;
+    tree->mapfile.is_for_metrics = reader->metrics;
     return mapfile_parse(&tree->mapfile, &tree->text, mapfile_path, reader->cpu_id, reader->error);
 }
 
@@ -109,11 +111,21 @@ static JsonModel model_of_row(const Tree *tree, const MapfileRow *row) {
                        .tree_folder = tree->folder};
 }
 
+bool tree_wants_file(const Reader *reader, const char *path) {
+    return reader->metrics ? metric_file_may_have_metrics(path)
+                           : json_file_may_have_events(reader, path);
+}
+
+static int read_json(Reader *reader, JsonModel *model, const Buffer *text, const char *path) {
+    return (reader->metrics ? metric_file_read : json_file_read)(reader, model, text, path);
+}
+
 /* Reads the target of @row, which is at @path. */
 static int read_target(Reader *reader, const Tree *tree, const MapfileRow *row, const char *path) {
     if (access(path, F_OK) < 0 && errno == ENOENT) { /* Partial copies keep the whole mapfile. */
         reader_warn(reader, (Origin){tree->mapfile_path, row->line},
-                    "names %.200s, which is missing; add it to have its events", row->target);
+                    "names %.200s, which is missing; add it to have its %s", row->target,
+                    reader->metrics ? "metrics" : "events");
         return 0;
     }
     Listing listing = {1, &path};
@@ -124,11 +136,11 @@ static int read_target(Reader *reader, const Tree *tree, const MapfileRow *row, 
     CLEANUP(json_model_done) JsonModel model = model_of_row(tree, row);
     CLEANUP(buffer_done) Buffer text = {0};
     for (size_t i = 0; r == 0 && i < listing.n_paths; i++) {
-        if (!row->names_file && !json_file_may_have_events(reader, listing.paths[i]))
+        if (!row->names_file && !tree_wants_file(reader, listing.paths[i]))
             continue;
         r = file_read(listing.paths[i], VENDOR_MAX_FILE_SIZE, &text, reader->error);
         if (r == 0)
-            r = json_file_read(reader, &model, &text, listing.paths[i]);
+            r = read_json(reader, &model, &text, listing.paths[i]);
     }
     return r;
 }
@@ -142,9 +154,13 @@ static int read_target_below(Reader *reader, const Tree *tree, const MapfileRow 
 /* No row names the events of Arm's mesh, since it goes with any core. */
 static int read_mesh(Reader *reader, const Tree *tree) {
     static const MapfileRow row = {.pattern = "0x0", .target = "arm/cmn/sys", .selected = true};
-    if (!reader->wants_uncore || cpu_id_vendor(reader->cpu_id->text) != VENDOR_ARM)
+    if (!(reader->wants_uncore || reader->metrics) ||
+        cpu_id_vendor(reader->cpu_id->text) != VENDOR_ARM)
         return 0;
-    return read_target_below(reader, tree, &row, tree->folder, row.target);
+    const char *path = reader_join(reader, tree->folder, row.target);
+    if (!path)
+        return error_out_of_memory(reader->error);
+    return path_is_folder(path) ? read_target(reader, tree, &row, path) : 0;
 }
 
 int tree_read(Reader *reader, const char *mapfile_path) {
@@ -212,5 +228,5 @@ int tree_read_file(Reader *reader, const Buffer *text, const char *path) {
         model = model_of_row(&tree, row);
         r = warn_if_for_other_cpu(reader, row, path);
     }
-    return r < 0 ? r : json_file_read(reader, &model, text, path);
+    return r < 0 ? r : read_json(reader, &model, text, path);
 }

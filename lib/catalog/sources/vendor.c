@@ -26,7 +26,7 @@ static int read_file(Reader *reader, const char *path) {
         return r;
     if (path_is_called(path, "*.json") || looks_like_json(&text))
         return tree_read_file(reader, &text, path);
-    return reader->wants_uncore ? 0 : nanobench_file_read(reader, &text, path);
+    return reader->wants_uncore || reader->metrics ? 0 : nanobench_file_read(reader, &text, path);
 }
 
 /* Reads @folder if it has a mapfile, or is perf's arch folder. Returns 1 if so. */
@@ -110,10 +110,12 @@ static int refuse_mixed_models(Reader *reader, const char *folder, Listing listi
 }
 
 static int read_json_files(Reader *reader, const char *folder, Listing listing) {
-    int r = refuse_mixed_models(reader, folder, listing);
-    for (size_t i = 0; r == 0 && i < listing.n_paths; i++)
-        if (json_file_may_have_events(reader, listing.paths[i]))
+    int r = reader->metrics ? 0 : refuse_mixed_models(reader, folder, listing);
+    for (size_t i = 0; r == 0 && i < listing.n_paths; i++) {
+        reader->has_seen_metrics |= path_is_called(listing.paths[i], "*-metrics.json");
+        if (tree_wants_file(reader, listing.paths[i]))
             r = read_file(reader, listing.paths[i]);
+    }
     return r;
 }
 
@@ -131,7 +133,7 @@ static int read_folder(Reader *reader, const char *folder, unsigned depth) {
     for (size_t i = 0; r == 0 && i < listing.n_paths; i++)
         if (is_worth_entering(listing.paths[i], depth + 1))
             r = read_folder(reader, listing.paths[i], depth + 1);
-    if (r == 0 && !reader->wants_uncore)
+    if (r == 0 && !reader->wants_uncore && !reader->metrics)
         r = read_nanobench_files(reader, listing, depth == 0);
     if (r == 0 && depth == 0)
         r = read_json_files(reader, folder, listing);
@@ -149,7 +151,7 @@ int vendor_read(const char *path, const CpuId *cpu_id, VendorCallback callback, 
     arena_done(&reader.arena);
     if (r < 0)
         return r;
-    if (reader.n_events == 0 && !reader.has_seen_uncore)
+    if (reader.n_events == 0 && !reader.has_seen_uncore && !reader.has_seen_metrics)
         reader_warn(&reader, (Origin){.file = path},
                     "has no core events for %s; name a source that covers this CPU", cpu_id->text);
     return warnings->failed ? error_out_of_memory(error) : 0;
@@ -167,4 +169,20 @@ int vendor_read_uncore(const char *path, const CpuId *cpu_id, VendorCallback cal
     int r = path_is_folder(path) ? read_folder(&reader, path, 0) : read_file(&reader, path);
     arena_done(&reader.arena);
     return MIN(r, 0);
+}
+
+int vendor_read_metrics(const char *path, const CpuId *cpu_id, MetricList *metrics,
+                        Buffer *warnings, Error *error) {
+    Reader reader = {.cpu_id = cpu_id, .metrics = metrics, .warnings = warnings, .error = error};
+    metric_list_begin_source(metrics);
+    int r = 0;
+    if (path_is_folder(path))
+        r = read_folder(&reader, path, 0);
+    else if (path_is_file(path) || access(path, F_OK) < 0)
+        r = read_file(&reader, path);
+    else
+        reader_warn(&reader, (Origin){.file = path},
+                    "is a pipe, which is read once and only for events; save it as a file");
+    arena_done(&reader.arena);
+    return r >= 0 && warnings->failed ? error_out_of_memory(error) : MIN(r, 0);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "catalog/sources/metric_list.h"
 #include "catalog/sources/vendor_event.h"
 
 /* Detects the format of the file or folder at @path, and calls @callback for each core event that
@@ -13,3 +14,6 @@ int vendor_read(const char *path, const CpuId *cpu_id, VendorCallback callback, 
 /* Does the same for the events of all other PMUs, and repeats none of those warnings. */
 int vendor_read_uncore(const char *path, const CpuId *cpu_id, VendorCallback callback,
                        void *userdata, Error *error);
+/* Does the same for the metrics that @path has for @cpu_id, and adds them to @metrics. */
+int vendor_read_metrics(const char *path, const CpuId *cpu_id, MetricList *metrics,
+                        Buffer *warnings, Error *error);

@@ -1,0 +1,12 @@
+/* Private to this folder: the messages for a name that means nothing, with what may have been
+ * meant. Both functions return -ENOENT, or -ENOMEM, and their message has no origin. */
+#pragma once
+
+#include "catalog/sources/metric_list.h"
+#include "metric/builder.h"
+
+/* @name is in the formula of @entry. The error must already say why it is no event. */
+int unknown_input(Builder *builder, const MetricList *metrics, const ConfigMetric *entry,
+                  const char *name);
+/* @name starts with VENDOR_MARK. */
+int unknown_vendor_metric(Builder *builder, const MetricList *metrics, const char *name);
