@@ -7,10 +7,11 @@ _pmu_exporter_offer() {
     while IFS= read -r line; do
         [[ ${line,,} == "${cur,,}"* ]] && COMPREPLY+=("$line")
     done
+    __ltrim_colon_completions "$cur" # Bash takes a colon for the end of a word.
 }
 
-# Lists the event names, for the CPU, config and sources that the line names.
-_pmu_exporter_events() {
+# Runs a listing command for the CPU, config and sources that the line names.
+_pmu_exporter_list() {
     local i flag value flags=()
     for ((i = 1; i < ${#words[@]}; i++)); do
         flag=${words[i]%%=*}
@@ -20,15 +21,18 @@ _pmu_exporter_events() {
         value=${value//[\"\'\\]/}
         flags+=("$flag=${value/#\~\//$HOME/}")
     done
-    # A name from a vendor's file ends up on the command line, so it must be a plain word.
-    "${words[0]/#\~\//$HOME/}" events --format=tsv "${flags[@]}" 2>/dev/null |
-        tail -n +2 | cut -f 1 | grep -Ex '[[:alnum:]_./:=,-]+'
+    "${words[0]/#\~\//$HOME/}" "$@" "${flags[@]}" 2>/dev/null
+}
+
+# A name from a vendor's file ends up on the command line, so it must be a plain word.
+_pmu_exporter_events() {
+    _pmu_exporter_list events --format=tsv | tail -n +2 | cut -f 1 | grep -Ex '[[:alnum:]_./:=,-]+'
 }
 
 _pmu_exporter_metrics() {
     echo topdown
-    "${words[0]/#\~\//$HOME/}" metrics --format=json 2>/dev/null |
-        sed -nE 's/^\t{3}"name":\s*"([[:alnum:]_]+)".*/\1/p'
+    _pmu_exporter_list metrics --format=json |
+        sed -nE 's/^\t{3}"name":\s*"([[:alnum:]_:.]+)".*/\1/p'
 }
 
 # The error for an unknown CPU lists them.
@@ -63,7 +67,7 @@ _pmu_exporter() {
     local cur prev words cword
     # shellcheck disable=SC2034 # _init_completion sets it.
     local split
-    _init_completion -s || return
+    _init_completion -s -n : || return
 
     local i command=
     for ((i = 1; i < cword; i++)); do
@@ -91,6 +95,8 @@ _pmu_exporter() {
     esac
     if [[ $cur != -* && $command == events ]]; then
         _pmu_exporter_offer < <(_pmu_exporter_events)
+    elif [[ $cur != -* && $command == metrics ]]; then
+        _pmu_exporter_offer < <(_pmu_exporter_metrics)
     else
         [[ $cur != -* && -z $command ]] && choices=(serve once check events metrics verify)
         _pmu_exporter_offer < <(printf '%s\n' "${choices[@]}")

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "catalog/sources/nanobench_spec.h"
 #include "event/libpfm.h"
 #include "event/terms.h"
@@ -116,7 +117,9 @@ static int try_alias(EventParse *parse, const char *name, const Spec *spec) {
 
 static int try_usual_alias(EventParse *parse, const char *name, const Spec *spec) {
     const PmuAlias *alias = pmu_syntax_alias(&parse->kind->model->usual, name);
-    if (!alias)
+    /* Without TSX its events do not exist, whereas a guest's top-down is only hidden. */
+    if (!alias || (parse->kind->has_folder && !text_starts_with(alias->name, "topdown-") &&
+                   strcmp(alias->name, "slots") != 0))
         return 0;
     int r = parse->kind->has_folder ? topdown_mark_hidden(parse, alias->name) : 0;
     return found(r < 0 ? r : terms_apply_alias(parse, alias, spec));

@@ -151,7 +151,7 @@ def test_metric_files_of_perfmon_give_no_events(listing, shared_data):
     assert files
     for file in files:
         got = listing("GenuineIntel-6-3F", file)
-        assert not got.events and "has no core events" in got.log
+        assert not got.events and not got.log
 
 
 @pytest.mark.parametrize("model", [model for model in ORACLE_CPUS if model != "amdzen3"])

@@ -87,7 +87,7 @@ static const SourceCase cases[] = {
           " {'EventName': 'M', 'MetricName': 'm', 'MetricExpr': 'A'}, {'MATRIX_REQUEST': 'R'}]"),
      .events = "cpu_core/A=1; cpu_atom/A=2"},
     {"a file of metrics", JSON("{'Header': {}, 'Metrics': [{'MetricName': 'm'}]}"),
-     .warning = "e.json: has no core events for GenuineIntel-6-3C-3"},
+     .warning = NULL},
 
     {"Arm's standard events",
      ARM_TREE("[{'ArchStdEvent': 'cpu_cycles'}, {'ArchStdEvent': 'ipc'},"
