@@ -1,7 +1,5 @@
 """Services on different sockets each get their own remote share, under rotation."""
 
-import collections
-
 import pytest
 
 from harness.lab import DRAM
@@ -120,33 +118,86 @@ def test_a_service_is_counted_after_a_hotplug_a_reload_and_a_pause(lab):
         assert 0.5 < share_of_its_cpu(run, f"{name}-a", f"{name}-b", "far") < 1.5, name
 
 
+# The lab's CPUs take turns on one clock, so a second busy CPU would stretch some stays by whole
+# ticks. Hence the steady services share the last CPU with the daemon, and the spinner comes after
+# them. Without favordynmods, a move may wait for milliseconds.
 CROWDED_SCRIPT = """
+serve() {
+    mkdir "/sys/fs/cgroup/$1"
+    faulters "/sys/fs/cgroup/$1" "$@" >>"$1"
+}
+preload taskset
+busybox mount -o remount,favordynmods /sys/fs/cgroup
+taskset -pc 63 $$ >/dev/null
 start_daemon
-faulters /sys/fs/cgroup >>faults
+sleep 0.5
+serve busy
+save_truth start
+
+serve steady 5 &
+sleep 1.3
+scrape steady-a
+sleep 3.6
+scrape steady-b
+wait $!
+
+serve spin 2.6 &
+sleep 0.1
+snapshot_after_round spin-a
+snapshot_after_round spin-b
+wait $!
+snapshot_after_round end
 snapshot_after_round end
 stop_daemon
 """
+RESTLESS = {f"{name}.service" for name in ("sleeper", "left", "right", "brief")}
+SERVICES = {"busy": RESTLESS | {"spinner.service"}, "steady": RESTLESS, "spin": {"spinner.service"}}
+CPU_SECONDS = "pmu_cgroup_cpu_seconds_total"
+SUPPLIERS = {"numerator": "remote_dram", "denominator": DRAM}
 
 
-def test_each_kind_of_service_gets_its_own_counts_on_64_cpus(lab, note_worst):
-    metrics = ["dram_read_ratio", "remote_dram_read_ratio", "remote_dram_traffic_ratio"]
-    config = {**CONFIG, "metrics": metrics, "events": ["page-faults"]}
-    run = lab("icelake-sp", CROWDED_SCRIPT, config=config, cpus=64, clock="fast")
-    scrape, truth = run.scrape("end"), collections.Counter()
-    for name, faults in map(str.split, run.text("faults").splitlines()):
-        truth[name] += int(faults)
-    assert truth.keys() == {"spinner", "sleeper", "left", "right", "brief"}
-    assert scrape.value("pmu_derived_coverage_ratio", metric="remote_dram_read_ratio") < 0.75
+def true_usage(run, mode):
+    """Yields each cgroup with its faults and seconds, as its task has had them from the kernel."""
+    rows = [line.split() for line in run.text(mode).splitlines()]
+    assert {name for name, _, _ in rows} == SERVICES[mode]
+    for name, faults, ns in rows:
+        yield f"/{mode}/{name}", int(faults), int(ns) / 1e9
+
+
+def test_each_kind_of_service_gets_its_own_counts_on_64_cpus(lab, assert_near):
+    metric = "remote_dram_read_ratio"
+    config = {**CONFIG, "events": ["page-faults"], "slice": "400ms"}
+    config["cgroups"] = {"match": ["/*/*.service"]}
+    run = lab("icelake-sp", CROWDED_SCRIPT, config=config, cpus=64)
+    scrape, traffic = run.scrape("end"), run.traffic("end") - run.traffic("start")
+    assert scrape.value("pmu_derived_coverage_ratio", metric=metric) < 0.75
     assert scrape.value("pmu_cgroup_method_info", method="bpf") == 1
     assert scrape.value("pmu_cgroup_status", status="ok") == 1
 
     counted = scrape.by("cgroup", "pmu_cgroup_events_total", event="page-faults")
-    for name, faults in truth.items():
-        note_worst(100 * abs(counted[f"/{name}.service"] / faults - 1), "%")
-        assert counted[f"/{name}.service"] == pytest.approx(faults, rel=0.01), name
+    for mode in SERVICES:
+        for cgroup, faults, _ in true_usage(run, mode):
+            assert_near(counted[cgroup], faults, 1, f"the faults of {cgroup}")
     assert sum(counted.values()) == scrape.value("pmu_events_total", event="page-faults")
 
-    for side in ("numerator", "denominator"):
-        parts = scrape.select(f"pmu_cgroup_derived_{side}_total", metric="remote_dram_read_ratio")
-        whole = scrape.value(f"pmu_derived_{side}_total", metric="remote_dram_read_ratio")
+    # Traffic flows at the CPU's own rate whoever runs, so a service's part follows from its time.
+    # Only whole rounds can show that: when a service starts, each slot sees another part of it.
+    for mode, cpu in ("steady", 63), ("spin", 62):
+        before, after = run.scrape(f"{mode}-a"), run.scrape(f"{mode}-b")
+        for cgroup, _, true_seconds in true_usage(run, mode):
+            seconds = scrape.total(CPU_SECONDS, cgroup=cgroup)
+            assert_near(seconds, true_seconds, 1, f"the time of {cgroup}")
+            part = growth(before, after, CPU_SECONDS, cgroup=cgroup, numa_node=1) / seconds
+            assert part > 0.1
+            for side, suppliers in SUPPLIERS.items():
+                reads = traffic.count(supplier=suppliers, cpu=cpu, request="demand_read")
+                truth = reads / traffic.seconds * true_seconds * part
+                family = f"pmu_cgroup_derived_{side}_total"
+                estimate = growth(before, after, family, cgroup=cgroup, metric=metric)
+                print(f"{cgroup} has {estimate / truth:.4f} of its {side}")
+                assert_near(estimate, truth, 1, f"the {side} of {cgroup}")
+
+    for side in SUPPLIERS:
+        parts = scrape.select(f"pmu_cgroup_derived_{side}_total", metric=metric)
+        whole = scrape.value(f"pmu_derived_{side}_total", metric=metric)
         assert sum(part.value for part in parts) == pytest.approx(whole, abs=len(parts))
