@@ -191,12 +191,13 @@ int json_file_read(Reader *reader, JsonModel *model, const Buffer *text, const c
 
     Origin first_nameless = {0};
     size_t n_nameless = 0;
-    uint32_t warned_keys = 0;
+    CLEANUP(seen_keys_done) SeenKeys seen_keys = {0};
     for (cJSON *entry = entries->child; entry; entry = entry->next) {
         Origin origin = {path, json_line(entry)};
         if (!is_metric(entry) &&
-            reader->wants_uncore != find_core_pmu(entry, &(const char *){NULL}))
-            json_keys_correct(reader, entry, path, &warned_keys);
+            reader->wants_uncore != find_core_pmu(entry, &(const char *){NULL}) &&
+            json_keys_correct(reader, entry, path, &seen_keys) < 0)
+            return error_out_of_memory(reader->error);
         r = read_entry(reader, model, entry, origin);
         if (r < 0)
             return r;

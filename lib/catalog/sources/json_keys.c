@@ -44,23 +44,28 @@ static int find_meant(const char *key) {
     return -1;
 }
 
-void json_keys_correct(Reader *reader, cJSON *entry, const char *path, uint32_t *warned) {
+int json_keys_correct(Reader *reader, cJSON *entry, const char *path, SeenKeys *seen) {
     for (cJSON *member = entry->child; member && member->string; member = member->next) {
+        if (name_map_get(&seen->unchanged, member->string, NULL))
+            continue;
         int meant = find_meant(member->string);
+        if (meant < 0 && name_map_put(&seen->unchanged, member->string, 0) < 0)
+            return -ENOMEM;
         if (meant < 0)
             continue;
         const char *name = keys[meant].name;
         bool has_both = cJSON_GetObjectItemCaseSensitive(entry, name);
-        if (!(*warned & 1U << meant))
+        if (!(seen->warned & 1U << meant))
             reader_warn(reader, (Origin){path, json_line(member)},
                         has_both ? "the key '%s' is ignored beside '%s'; remove one"
                                  : "the key '%s' is taken for '%s'; write that, here and below",
                         member->string, name);
-        *warned |= 1U << meant;
+        seen->warned |= 1U << meant;
         if (has_both)
             continue;
         cJSON_free(member->string);
         member->string = (char *)name;
         member->type |= cJSON_StringIsConst;
     }
+    return 0;
 }
