@@ -85,7 +85,6 @@ static int offer_vendors(const Search *search, const VendorMetric *metric) {
                    .help = metric->help,
                    .expr = vendor_text_of_formula(metric, 1, "", search->arena)},
         .status = "unsupported",
-        .unit = metric->unit,
         .served_name = config_vendor_name(search->arena, metric->name),
         .groups = metric->groups,
         .origin = metric->origin,

@@ -22,6 +22,7 @@ struct FormulaDraft {
     Entry *entries;
     NameMap known_nodes, known_names;
     size_t max_names;
+    bool drops_zeros;
     const char *names[FORMULA_MAX_INPUTS];
     Arena arena;
 };
@@ -37,6 +38,10 @@ FormulaDraft *formula_draft_new(void) {
 
 void formula_draft_allow_names(FormulaDraft *draft, size_t n_names) {
     draft->max_names = n_names;
+}
+
+void formula_draft_drop_zeros(FormulaDraft *draft) {
+    draft->drops_zeros = true;
 }
 
 FormulaDraft *formula_draft_free(FormulaDraft *draft) {
@@ -108,7 +113,11 @@ Part formula_draft_apply(FormulaDraft *draft, Operation operation, Part left, Pa
             return formula_draft_number(draft, operation_apply(operation, a, b));
         if (b == 1 && (operation == OP_MULTIPLY || operation == OP_DIVIDE))
             return left;
+        if (b == 0 && operation == OP_ADD && draft->drops_zeros)
+            return left;
     }
+    if (draft->drops_zeros && operation == OP_MULTIPLY && is_number(draft, left, &a) && a == 0)
+        return left;
     return add(draft, (Node){operation, .operands = {left, right}});
 }
 

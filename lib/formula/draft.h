@@ -52,6 +52,9 @@ FormulaDraft *formula_draft_new(void); /* NULL when out of memory. */
 FormulaDraft *formula_draft_free(FormulaDraft *draft);
 DEFINE_CLEANUP(FormulaDraft, formula_draft_free);
 
+/* Makes @draft leave out a term such as 0 * slots, and with it the input. */
+void formula_draft_drop_zeros(FormulaDraft *draft);
+
 Part formula_draft_number(FormulaDraft *draft, double number);
 /* @operation has no operands. @name is copied, and is NULL for those that have none. */
 Part formula_draft_leaf(FormulaDraft *draft, Operation operation, const char *name);

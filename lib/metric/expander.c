@@ -19,6 +19,7 @@
 /* What is known of one metric on one kind of core. */
 typedef struct Memo {
     Expansion expansion;
+    Expansion as_written; /* The vendor's other formulas allow for its dimensions as they are. */
     int fault;
     const char *message;
 } Memo;
@@ -59,8 +60,10 @@ Expander *expander_new(Builder *builder) {
 }
 
 static void free_memos(Memo *memos, size_t n_memos) {
-    for (size_t i = 0; memos && i < n_memos; i++)
+    for (size_t i = 0; memos && i < n_memos; i++) {
         formula_free((Formula *)memos[i].expansion.formula);
+        formula_free((Formula *)memos[i].as_written.formula);
+    }
     free(memos);
 }
 
@@ -134,6 +137,8 @@ static int bind_reference(Frame *frame, Frame other, FormulaDraft *draft, Part *
     int r = expand(&other, &expansion);
     if (r < 0)
         return r;
+    if (frame->metric && other.memo->as_written.formula)
+        expansion = &other.memo->as_written;
     frame->memo->expansion.repairs |= expansion->repairs;
     return formula_draft_copy(draft, expansion->formula, NULL, NULL, ret);
 }
@@ -419,14 +424,17 @@ static int repair(Frame *frame, FormulaDraft *draft, Part *root) {
         *root = sum_per_second(draft, formula);
         return 0;
     }
-    expansion->factor = repairs_find_factor(frame->metric, formula,
-                                            has_uncore_input(frame, formula), &expansion->repairs);
-    if (!*expansion->factor)
+    char text[REPAIRS_FACTOR_SIZE + 1] = "1";
+    unsigned repairs =
+        repairs_find_factor(frame->metric, formula, has_uncore_input(frame, formula), text + 1);
+    if (repairs == 0)
         return 0;
-    char text[64];
+    frame->memo->as_written = (Expansion){TAKE(formula), expansion->repairs, ""};
+    expansion->repairs |= repairs;
+    expansion->factor = arena_strdup(&frame->expander->builder->target->arena, text + 1);
     Part factor = 0;
-    snprintf(text, sizeof(text), "1%s", expansion->factor);
-    r = bind_formula(frame, draft, text, &factor);
+    r = expansion->factor ? bind_formula(frame, draft, text, &factor)
+                          : error_out_of_memory(error_of(frame));
     *root = formula_draft_apply(draft, OP_MULTIPLY, *root, factor);
     return r;
 }
@@ -455,6 +463,8 @@ static int write_out(Frame *frame) {
     frame->parsed = parsed;
     frame->memo->expansion.factor = "";
     Part root = 0;
+    if (r == 0 && frame->metric) /* perf needs such terms to open a leader, and we do not. */
+        formula_draft_drop_zeros(draft);
     if (r == 0)
         r = formula_draft_copy(draft, parsed, bind_leaf, frame, &root);
     if (r == 0 && frame->metric)

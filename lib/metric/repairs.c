@@ -60,29 +60,43 @@ static bool is_intensive(const VendorMetric *metric) {
            name_has(metric, "utilization");
 }
 
-const char *repairs_find_factor(const VendorMetric *metric, const Formula *formula, bool is_uncore,
-                                unsigned *repairs) {
-    static const char *const factors[][3] = {
-        {"", " * #num_cpus", " * #num_dies"},
-        {" * seconds", " * seconds * #num_cpus", " * seconds * #num_dies"},
-    };
+static bool is_percentage(const VendorMetric *metric) {
+    const char *unit = metric->unit ?: "";
+    return unit[0] == '%' || strncasecmp(unit, "percent", strlen("percent")) == 0;
+}
+
+/* In "(a if c else b / d)" the divisor was meant for both, if a share would else be a count. */
+static bool find_stray_divisor(const char *expr, char out[static REPAIRS_FACTOR_SIZE]) {
+    const char *divisor = strrchr(expr, '/'), *otherwise = strstr(expr, " else ");
+    if (!divisor || !otherwise || divisor < otherwise)
+        return false;
+    size_t length = 1 + strcspn(divisor + 1, "()+-*,");
+    if (strcmp(divisor + length, ")") != 0 || length >= REPAIRS_FACTOR_SIZE - 1)
+        return false;
+    snprintf(out, REPAIRS_FACTOR_SIZE, " %.*s", (int)length, divisor);
+    return true;
+}
+
+unsigned repairs_find_factor(const VendorMetric *metric, const Formula *formula, bool is_uncore,
+                             char out[static REPAIRS_FACTOR_SIZE]) {
     Growth growth = formula_growth(formula);
     if (growth.is_mixed)
-        return "";
-    if (growth.with_window == 1 && is_rate(metric)) {
-        *repairs |= REPAIR_TIME;
-        return " / seconds";
-    }
-    if (growth.with_window == 0 && growth.with_scope == 1 && is_uncore &&
-        name_has(metric, "freq")) {
-        *repairs |= REPAIR_SCOPE;
-        return " / #num_dies";
-    }
-    bool lacks_time = growth.with_window == -1 && is_intensive(metric);
-    bool lacks_scope = (growth.with_scope == -1 && is_intensive(metric)) ||
-                       (growth.with_scope == 0 && name_has(metric, "cpus_utilized"));
-    *repairs |= (lacks_time ? REPAIR_TIME : 0U) | (lacks_scope ? REPAIR_SCOPE : 0U);
-    return factors[lacks_time][lacks_scope ? 1 + is_uncore : 0];
+        return 0;
+    if (growth.with_window == 1 && is_percentage(metric))
+        return find_stray_divisor(metric->expr, out) ? REPAIR_DIVISOR : 0;
+
+    const char *time = "", *scope = "";
+    if (growth.with_window == 1 && is_rate(metric))
+        time = " / seconds";
+    else if (growth.with_window == -1 && is_intensive(metric))
+        time = " * seconds";
+    if (growth.with_window == 0 && growth.with_scope == 1 && is_uncore && name_has(metric, "freq"))
+        scope = " / #num_dies";
+    else if ((growth.with_scope == -1 && is_intensive(metric)) ||
+             (growth.with_scope == 0 && name_has(metric, "cpus_utilized")))
+        scope = is_uncore ? " * #num_dies" : " * #num_cpus";
+    snprintf(out, REPAIRS_FACTOR_SIZE, "%s%s", time, scope);
+    return (*time ? REPAIR_TIME : 0U) | (*scope ? REPAIR_SCOPE : 0U);
 }
 
 bool repairs_is_power(const Formula *formula) {
@@ -96,7 +110,7 @@ bool repairs_is_power(const Formula *formula) {
 const char *repairs_find_unit(const VendorMetric *metric, unsigned repairs, double *ret_factor) {
     const char *unit = metric->unit ?: "";
     *ret_factor = metric->scale;
-    if (unit[0] == '%' || strncasecmp(unit, "percent", strlen("percent")) == 0) {
+    if (is_percentage(metric)) {
         *ret_factor /= 100;
         return "ratio";
     }
@@ -120,6 +134,7 @@ int repairs_describe(unsigned repairs, Arena *arena, const char **ret) {
         "The vendor's filter is moved from config to config1, where the kernel reads it.",
         "It takes Intel's mean retirement latencies, and does not sample this host's.",
         "It is a count that may fall, so it is served per second and not as a counter.",
+        "The vendor's formula divides only one of its two branches, which is corrected.",
     };
     *ret = NULL;
     for (size_t i = 0; i < ARRAY_SIZE(sentences); i++) {

@@ -6,6 +6,8 @@
 #include "catalog/sources/metric_list.h"
 #include "formula/formula.h"
 
+#define REPAIRS_FACTOR_SIZE 128
+
 /* What a reader should know of a value, as bits. */
 typedef enum Repair {
     REPAIR_TSC_OF_ONE_CPU = 1 << 0,
@@ -16,18 +18,19 @@ typedef enum Repair {
     REPAIR_FILTER = 1 << 5,
     REPAIR_MEAN_LATENCY = 1 << 6,
     REPAIR_PER_SECOND = 1 << 7,
+    REPAIR_DIVISOR = 1 << 8,
 } Repair;
 
 /* Returns the formula that @name really stands for in @parsed, which is that of @metric, or NULL
- * if it stands for itself. Like the next two functions, it adds what it did to *repairs. */
+ * if it stands for itself. Like the next function, it adds what it did to *repairs. */
 const char *repairs_rewrite_name(const VendorMetric *metric, const Formula *parsed,
                                  const char *name, unsigned *repairs);
 /* Corrects the event @spec, which has room for one more byte, in place. */
 void repairs_correct_spec(char *spec, unsigned *repairs);
-/* Returns what must follow @formula, which is that of @metric with all names bound, to give it the
- * right dimensions, such as " * seconds". That is "" for most. */
-const char *repairs_find_factor(const VendorMetric *metric, const Formula *formula, bool is_uncore,
-                                unsigned *repairs);
+/* Writes what must follow @formula, which is that of @metric with all names bound, to give it the
+ * right dimensions, such as " * seconds". Returns those repairs, which for most are none. */
+unsigned repairs_find_factor(const VendorMetric *metric, const Formula *formula, bool is_uncore,
+                             char out[static REPAIRS_FACTOR_SIZE]);
 /* Returns whether @formula is a power, made only of RAPL's energies. */
 bool repairs_is_power(const Formula *formula);
 

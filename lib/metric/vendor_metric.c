@@ -63,6 +63,12 @@ static int define(const Request *request, size_t kind, const VendorMetric *vendo
     double factor = 1;
     unsigned repairs = expansion->repairs;
     metric->unit = repairs_find_unit(vendors, repairs, &factor);
+    Growth growth = formula_growth(expansion->formula);
+    if (metric->unit && strcmp(metric->unit, "ratio") == 0 && growth.with_window != 0 &&
+        !growth.is_mixed)
+        return error_set(builder->error, -EOPNOTSUPP, NO_ORIGIN,
+                         "the vendor's formula is wrong: it should be a share, but it changes with "
+                         "the length of the window");
     r = keep_formula(builder, expansion->formula, factor, metric, &repairs);
     if (r < 0)
         return r;

@@ -26,6 +26,7 @@ static const Synonym constants[] = {
 
 static const Synonym events[] = {
     {"FREERUN_PKG_ENERGY_STATUS", "power/energy-pkg/"},
+    {"UNC_PKG_ENERGY_STATUS", "power/energy-pkg/"},
     {"FREERUN_DRAM_ENERGY_STATUS", "power/energy-ram/"},
 };
 
