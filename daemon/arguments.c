@@ -186,6 +186,29 @@ static const char *advice_for_foreign_flag(const char *name) {
     return NULL;
 }
 
+/* For those who come to once from perf stat. */
+static const char *advice_for_perf_flag(const char *name, const Command *command) {
+    static const struct {
+        const char *starts[3], *advice;
+    } rows[] = {
+        {{"-a", "--all-cpus"}, "remove it: once always counts the whole host"},
+        {{"-A", "--no-aggr", "--per-"}, "use --aggregate, as in --aggregate=cpu"},
+        {{"-C"}, "set \"cpus\" in the config, or use --aggregate=cpu"},
+        {{"-p", "--pid", "-G"},
+         "once counts the whole host; \"cgroups\" in the config splits that"},
+        {{"-I", "--interval"}, "once prints one result; pmu_top shows the daemon's as they come"},
+        {{"-x", "-j", "--json"}, "use --format=json"},
+        {{"-o"}, "use --output"},
+        {{"--topdown"}, "use -M topdown"},
+        {{"--timeout"}, "use --duration"},
+    };
+    for (size_t i = 0; command && command->takes_program && i < ARRAY_SIZE(rows); i++)
+        for (size_t j = 0; j < ARRAY_SIZE(rows[i].starts) && rows[i].starts[j]; j++)
+            if (text_starts_with(name, rows[i].starts[j]))
+                return rows[i].advice;
+    return "see pmu_exporter --help";
+}
+
 /* @command is NULL if none has been named so far. */
 static int refuse_flag(const char *word, const Command *command, Error *error) {
     char name[64];
@@ -196,7 +219,7 @@ static int refuse_flag(const char *word, const Command *command, Error *error) {
             near_offer(&near, flags[flag].name);
     return error_set(error, -EINVAL, NO_ORIGIN, "unknown flag '%s'; %s", name,
                      advice_for_foreign_flag(name)
-                         ?: near_advice(&near, "see pmu_exporter --help"));
+                         ?: near_advice(&near, advice_for_perf_flag(name, command)));
 }
 
 /* Takes the flag at argv[optind] and its value. Returns the flag or -EINVAL. */

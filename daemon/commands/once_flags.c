@@ -69,6 +69,11 @@ static void replace_lists(Config *config, Config *flags) {
 }
 
 int once_apply_flags(const Arguments *arguments, Config *config, Config **ret_flags, Error *error) {
+    for (size_t i = 0; i < arguments->n_events; i++)
+        if (strchr(arguments->events[i], '{'))
+            return error_set(error, -EINVAL, (Origin){.file = "-e"},
+                             "groups are made from formulas; remove the braces, or count the "
+                             "events together as in -M 'ipc=instructions / cycles'");
     JsonWriter json = {.root = cJSON_CreateObject()};
     add_list(&json, "events", arguments->events, arguments->n_events, false);
     add_list(&json, "metrics", arguments->metrics, arguments->n_metrics, true);

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -16,7 +17,8 @@
 
 #define LONG_RUN_NS (2 * NS_PER_S)
 #define PROGRESS_PERIOD_NS (NS_PER_S / 4)
-#define PROGRESS_BAR "####################"
+#define PROGRESS_BAR "##########"
+#define ECHO_WIDTH 2 /* Of the ^C that the terminal adds. */
 
 typedef struct Run {
     Collector *collector;
@@ -73,14 +75,21 @@ static void show_progress(Run *run, uint64_t now_ns) {
         return;
     const int width = sizeof(PROGRESS_BAR) - 1;
     double seconds = ns_to_seconds(now_ns - run->start_ns), all = ns_to_seconds(run->expected_ns);
-    run->progress_width =
-        fprintf(stderr, "\rCounting [%-*.*s] %.0f s of %.0f s; Ctrl-C ends it early", width,
-                (int)(width * MIN(seconds / all, 1)), PROGRESS_BAR, seconds, all);
+    char line[128];
+    int length =
+        snprintf(line, sizeof(line), "Counting [%-*.*s] %.0f s of %.0f s; Ctrl-C ends it early",
+                 width, (int)(width * MIN(seconds / all, 1)), PROGRESS_BAR, seconds, all);
+    /* A line that wraps cannot be written over. */
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    int room = size.ws_col > 0 ? MAX(size.ws_col - ECHO_WIDTH - 1, 0) : length;
+    run->progress_width = MIN(length, room);
+    fprintf(stderr, "\r%.*s", run->progress_width, line);
 }
 
 static void clear_progress(Run *run) {
     if (run->progress_width > 0)
-        fprintf(stderr, "\r%*s\r", run->progress_width + (int)strlen("^C"), "");
+        fprintf(stderr, "\r%*s\r", run->progress_width + ECHO_WIDTH, "");
     run->progress_width = 0;
     run->shows_progress = false;
 }

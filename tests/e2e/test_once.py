@@ -8,6 +8,7 @@ import resource
 import signal
 import stat
 import sys
+import termios
 
 import pytest
 
@@ -179,11 +180,13 @@ def test_a_request_to_stop_goes_to_the_command(start_once):
     assert Exposition(once.log.removeprefix("up\n")).event_status("cs") == "ok"
 
 
-def test_a_long_run_shows_its_progress_on_a_terminal_and_clears_it(once):
+def test_a_long_run_shows_its_progress_within_the_terminal_and_clears_it(once):
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 40))
     result = once("--duration=2s", stderr=theirs)
     shown = os.read(ours, 4096).decode()
     os.close(ours)
     os.close(theirs)
     assert re.search(r"\rCounting \[ +\] 0 s of 2 s.*\r +\r$", shown), shown
+    assert max(map(len, shown.split("\r"))) < 40
     assert "Counting" not in result.stdout
