@@ -14,9 +14,9 @@ pmu_top - show memory locality and hardware counters in a terminal
 reads, top-down, bandwidth, the workloads with most remote reads, and each problem with its remedy.
 It reads the daemon's _/api/v1/status_, opens no counter and needs no privilege.
 
-The shaded part of a bar spans two standard errors each way. A value with *>* or *<* is only a
-bound, and *-* is not measured. While the daemon does not answer, the last numbers stay, marked
-*STALE*.
+The shaded part of a bar spans two standard errors each way, and *+-?* means that the error is not
+known. A value with *>* or *<* is only a bound, and *-* is not measured. While the daemon does not
+answer, the last numbers stay, marked *STALE*.
 
 # OPTIONS
 

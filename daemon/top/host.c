@@ -195,10 +195,23 @@ static double sum_rates(const cJSON *metric, const char *key) {
     return sum;
 }
 
-/* A gauge has no weights by which to pool its nodes, so it gets their range. */
-static Figure host_value(const cJSON *metric) {
-    double lowest = NAN, highest = NAN,
-           pooled = sum_rates(metric, "numerator") / sum_rates(metric, "denominator");
+/* The mean of the nodes' values, weighted by the denominators of @weights; NaN if any is missing.
+ */
+static double pool(const cJSON *metric, const cJSON *weights) {
+    const cJSON *rows = list_of(weights, "nodes"), *row,
+                *own = cJSON_GetArrayItem(list_of(metric, "nodes"), 0);
+    double sum = 0;
+    cJSON_ArrayForEach (row, rows) {
+        double weight = number_of(member_of(row, "rates"), "denominator");
+        sum += weight == 0 ? 0 : weight * number_of(own, "value");
+        own = own ? own->next : NULL;
+    }
+    return sum / sum_rates(weights, "denominator");
+}
+
+/* Nodes that cannot be pooled give their range. */
+static Figure host_value(const cJSON *metric, const cJSON *weights) {
+    double lowest = NAN, highest = NAN, pooled = pool(metric, weights);
     if (isfinite(pooled))
         return spell_value(metric, pooled);
     const cJSON *rows = list_of(metric, "nodes"), *row;
@@ -227,13 +240,17 @@ static void draw_topdown(Canvas *canvas, const cJSON *document, const char *core
         {"topdown_backend_bound_ratio", "backend"},
         {"topdown_memory_bound_ratio", "including memory"},
     };
+    /* All are shares of the slots, which any part that is a ratio has as its denominator. */
+    const cJSON *slots = NULL;
+    for (size_t i = 0; i < ARRAY_SIZE(parts) && isnan(sum_rates(slots, "denominator")); i++)
+        slots = document_find_metric(document, parts[i][0], core_type);
     canvas_put(canvas, STYLE_PLAIN, "Top-down");
     if (*core_type)
         draw_total(canvas, core_type, (Figure){"cores:"});
     for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
         const cJSON *metric = document_find_metric(document, parts[i][0], core_type);
         if (cJSON_GetArraySize(list_of(metric, "nodes")) > 0)
-            draw_total(canvas, parts[i][1], host_value(metric));
+            draw_total(canvas, parts[i][1], host_value(metric, slots));
     }
     canvas_end_line(canvas);
 }
@@ -251,7 +268,7 @@ static void draw_host_total(Canvas *canvas, const cJSON *metric) {
     canvas_put(canvas, STYLE_PLAIN,
                text_is(metric, "name", "memory_bandwidth") ? "Bandwidth" : text_of(metric, "name"));
     if (!rates)
-        draw_total(canvas, "", host_value(metric));
+        draw_total(canvas, "", host_value(metric, metric));
     cJSON_ArrayForEach (rate, rates)
         draw_total(canvas, strcmp(rate->string, "total") == 0 ? "" : rate->string,
                    spell_rate(metric, sum_rates(metric, rate->string)));

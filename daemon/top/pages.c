@@ -176,7 +176,7 @@ static void draw_help(Canvas *canvas) {
         {"STALLED", "The share of cycles that waited for memory."},
         {"WITH PREFETCH", "The remote share of all reads, with prefetches and stores."},
         {">40.0 % +-2", "At least 40 %, give or take 2 points: two standard errors, which a bar "
-                        "shades. A - is not measured."},
+                        "shades. +-? is an unknown error, and - is not measured."},
     };
     for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
         bool is_heading = strcmp(entries[i][0], "KEY") == 0 || strcmp(entries[i][0], "COLUMN") == 0;

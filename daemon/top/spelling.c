@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "document.h"
 
+#define FULL_COVERAGE 0.99
+
 Figure spell(Figure (*figure)(double), double value) {
     return isnan(value) ? (Figure){"-"} : figure(value);
 }
@@ -106,9 +108,13 @@ Figure spell_estimate(const Canvas *canvas, const cJSON *metric, const cJSON *ro
                                                             : "";
     Figure error =
         figure_margin(metric_is_share(metric) ? "_ratio" : "", value * factor, margin * factor);
+    bool is_unknown = isnan(margin) && number_of(row, "coverage") < FULL_COVERAGE;
+    const char *sign = canvas->is_utf8 ? NBSP "±" : NBSP "+-";
     /* Less than 0.1 % of at least that much would read as "><0.1 %". */
     snprintf(figure.text, sizeof(figure.text), "%s%.20s%s%.20s", number.text[0] == '<' ? "" : bound,
-             number.text, margin > 0 ? canvas->is_utf8 ? NBSP "±" : NBSP "+-" : "",
-             margin > 0 ? error.text : "");
+             number.text, margin > 0 || is_unknown ? sign : "",
+             margin > 0   ? error.text
+             : is_unknown ? "?"
+                          : "");
     return figure;
 }

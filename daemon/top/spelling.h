@@ -22,5 +22,6 @@ bool metric_has_symbol(const cJSON *metric);
 const cJSON *metric_rates(const cJSON *metric);
 Figure spell_value(const cJSON *metric, double value);
 Figure spell_rate(const cJSON *metric, double rate);
-/* The value of @row with its bound and two standard errors: ">36.5 % ±0.4". */
+/* The value of @row with its bound and two standard errors: ">36.5 % ±0.4". One that takes turns
+ * and has no standard error gets "±?", so that it does not pass for exact. */
 Figure spell_estimate(const Canvas *canvas, const cJSON *metric, const cJSON *row);

@@ -59,6 +59,21 @@ def test_it_shows_metrics_that_it_does_not_know(show, status_server):
     )
 
 
+def test_the_hosts_top_down_weighs_each_node_by_its_slots(show, status_server):
+    status_server.document["metrics"] = parts = [
+        metric("topdown_retiring_ratio", [0.1, 0.5]),
+        metric("topdown_backend_bound_ratio", [(8e8, 1e9), (1.2e9, 3e9)], kind="ratio"),
+    ]
+    assert_has_lines(show(), r"^Top-down +retiring 40\.0 % +backend 50\.0 %$")
+    parts.pop()
+    assert_has_lines(show(), r"^Top-down +retiring 10\.0 % to 50\.0 %$")
+
+
+def test_a_value_that_takes_turns_and_has_no_error_does_not_pass_for_exact(show, status_server):
+    status_server.document["metrics"][0]["nodes"][0]["standard_error"] = None
+    assert_has_lines(show(), r"^Node 0  #+\.+ 78\.0 % \+-\? ")
+
+
 def test_a_part_does_not_pass_for_the_hosts_total(show, status_server):
     status_server.document["metrics"][-1]["nodes"][1]["rates"]["read"] = None
     assert_has_lines(show(), r"^Bandwidth +read - +written 4 GB/s$")

@@ -16,7 +16,8 @@ def metric(name, values, error=None, kind="gauge", unit=None, scope="Node", **ke
         elif isinstance(value, tuple):
             value, rates = value[0] / value[1], {"numerator": value[0], "denominator": value[1]}
         return {"label": f"{scope} {number}", "numa_node": number if scope == "Node" else None,
-                "value": value, "standard_error": error, "coverage": 0.5, "rates": rates}
+                "value": value, "standard_error": error, "coverage": 0.5 if error else 1,
+                "rates": rates}
 
     return {"name": name, "kind": kind, "unit": unit, "status": "ok", "bound": "exact",
             "core_type": None, "window_seconds": 30,
