@@ -92,6 +92,7 @@ static bool is_own_event(const cJSON *event) {
 static void draw_statuses(Canvas *canvas, const char *title, const cJSON *list,
                           bool (*is_shown)(const cJSON *entry)) {
     int first_line = canvas->n_lines, indent = MIN(canvas->width / 2, MAX_NAME_WIDTH);
+    const char *last_cause = "";
     const cJSON *entry;
     cJSON_ArrayForEach (entry, list) {
         if (!is_shown(entry))
@@ -109,8 +110,13 @@ static void draw_statuses(Canvas *canvas, const char *title, const cJSON *list,
         if (number_of(entry, "coverage") > 0)
             canvas_printf(canvas, STYLE_PLAIN, ", counted %s of the time",
                           figure_percent(number_of(entry, "coverage")).text);
-        canvas_put(canvas, STYLE_PLAIN, *text_of(entry, "cause") ? ": " : "");
-        canvas_wrap(canvas, STYLE_PLAIN, text_of(entry, "cause"), indent);
+        const char *cause = text_of(entry, "cause");
+        if (*cause) {
+            canvas_put(canvas, STYLE_PLAIN, ": ");
+            canvas_wrap(canvas, STYLE_PLAIN, strcmp(cause, last_cause) ? cause : "likewise",
+                        indent);
+        }
+        last_cause = cause;
         canvas_end_line(canvas);
     }
     if (canvas->n_lines > first_line)

@@ -45,6 +45,7 @@ def test_it_shows_metrics_that_it_does_not_know(show, status_server):
         metric("heat", [{"package": 100}, {"package": 50}], kind="new", unit="joules"),
         metric("clock", [2.1e9, 3e9], unit="hertz"),
         metric("absent", [], status="unsupported", cause="This CPU lacks it."),
+        metric("also_absent", [], status="unsupported", cause="This CPU lacks it."),
     ]
     assert_has_lines(
         show(),
@@ -55,7 +56,7 @@ def test_it_shows_metrics_that_it_does_not_know(show, status_server):
         r"^custom_wait +0\.25 s +3 s$",
         r"^heat +package 150 W$",
         r"^clock +2\.1 GHz +3 GHz$",
-        r"^absent +unsupported: This CPU lacks it\.$",
+        r"^absent +unsupported: This CPU lacks it\.\nalso_absent +unsupported: likewise$",
     )
 
 
