@@ -35,8 +35,10 @@ static double widened_root(const double *terms, size_t n, double most_freedom) {
     }
     if (squares == 0)
         return 0;
-    double freedom = MIN(3 * squares * squares / fourth_powers, most_freedom);
-    return largest * sqrt(squares) * (1 + 1.25 / freedom + 1.53125 / (freedom * freedom));
+    double variance = MAX(fourth_powers - squares * squares / (double)n, DBL_MIN);
+    double freedom = MIN(2 * squares * squares / variance, most_freedom);
+    return largest * sqrt(squares) *
+           (1 + (1.25 + (1.53125 + 1.4296875 / freedom) / freedom) / freedom);
 }
 
 /* Comparing each block with the line between its neighbours leaves out slow changes. Those

@@ -4,6 +4,7 @@ import os
 import pathlib
 import shutil
 import tempfile
+from functools import partial
 
 from harness import ROOT
 from harness.process import run
@@ -21,20 +22,20 @@ done
 """
 
 # The server listens on a socket in its own folder, and on no port.
-DATABASE = """
+SERVER = """
 set -e
 pg_ctl --silent --wait -D data -l log -o "-h '' -k $PWD" start
 trap 'pg_ctl --silent --wait -D data -m fast stop' EXIT
-pgbench -h "$PWD" --initialize --scale 10 --quiet postgres
-pgbench -h "$PWD" --client 4 --time {seconds} postgres
 """
+LOAD_TABLES = 'pgbench -h "$PWD" --initialize --scale 10 --quiet postgres\n'
+BENCHMARK = f'pgbench -h "$PWD" --client 4 --time {SECONDS} postgres\n'
 
 
 def record(programs, command, **options):
     return run(programs / "record_counts", 1000 * SECONDS, *command, timeout=300, **options).stdout
 
 
-def record_database(programs):
+def record_database(programs, before, recorded):
     tools = max(pathlib.Path("/usr/lib/postgresql").glob("*/bin"))
     as_user = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
     prefix = [*(as_user if os.geteuid() == 0 else []), "env", f"PATH={tools}:/usr/bin:/bin"]
@@ -42,8 +43,8 @@ def record_database(programs):
         if os.geteuid() == 0:
             shutil.chown(folder, "nobody")
         run(*prefix, "initdb", "--no-sync", "-D", "data", cwd=folder)
-        script = DATABASE.format(seconds=SECONDS)
-        return record(programs, [*prefix, "bash", "-c", script], cwd=folder)
+        run(*prefix, "bash", "-c", SERVER + before, cwd=folder)
+        return record(programs, [*prefix, "bash", "-c", SERVER + recorded], cwd=folder)
 
 
 def record_compile(programs):
@@ -53,7 +54,11 @@ def record_compile(programs):
 def ensure(programs, folder):
     """Returns the files, and records those that are not in the folder yet."""
     folder.mkdir(exist_ok=True)
-    recorders = {folder / "compile": record_compile, folder / "database": record_database}
+    recorders = {
+        folder / "compile": record_compile,
+        folder / "database": partial(record_database, before=LOAD_TABLES, recorded=BENCHMARK),
+        folder / "import": partial(record_database, before="", recorded=LOAD_TABLES + BENCHMARK),
+    }
     for path, recorder in recorders.items():
         if not path.exists():
             path.write_text(recorder(programs))
