@@ -29,39 +29,46 @@ def test_no_load_locks_to_the_rotation(lab, assert_near, keys):
             assert_near(interval.count(event), truth, 3, f"{event} under {load}")
 
 
+# The lab's traffic flows whoever runs, so a service's true count goes by the kernel's CPU time.
 TWO_SERVICES = """
 start_in() {
     mkdir "/sys/fs/cgroup/$1.service"
-    : >"$1.out"
-    (echo 0 >"/sys/fs/cgroup/$1.service/cgroup.procs" && exec stdbuf -oL reader "$2" >"$1.out") &
-    until [[ -s $1.out ]]; do sleep 0.01; done
+    service "$2" &
+    echo $! >"/sys/fs/cgroup/$1.service/cgroup.procs"
 }
-preload taskset stdbuf
-taskset -pc 0 $$ >/dev/null
+look() {
+    snapshot_after_round "$1"
+    grep usage_usec /sys/fs/cgroup/{steady,bursty}.service/cpu.stat >"$1.usage"
+}
 start_daemon
-start_in steady 2
+start_in steady 20000
 steady=$!
-start_in bursty 3
+start_in bursty 3000
 bursty=$!
 while kill -STOP $bursty && sleep 0.3 && kill -CONT $bursty; do sleep 0.13; done &
-sleep 4
-snapshot_after_round start
-sleep 20
-snapshot_after_round end
+sleep 3
+look start
+sleep 12
+look end
 kill -KILL $! $steady $bursty
 stop_daemon
 """
 
 
 def test_each_cgroup_is_corrected_by_its_own_load(lab, assert_near):
-    config = offcore_config("haswell-ep", aggregate="host", cgroups={"match": ["/*.service"]})
-    run = lab("haswell-ep", TWO_SERVICES, config=config, load="tasks")
+    """Scaled by time alone, the bursty one's counts have a standard deviation of over 20 %."""
+    config = offcore_config(MACHINE, cgroups={"match": ["/*.service"]})
+    run = lab(MACHINE, TWO_SERVICES, config=config, cpus=1)
     interval = run.between("start", "end")
-    before, after = (
-        run.scrape(name).by("cgroup", "pmu_cgroup_events_total", event="reads")
-        for name in ("start", "end")
-    )
-    for name, cpu in ("/steady.service", 2), ("/bursty.service", 3):
-        assert_near(after[name] - before[name], true_count(interval, "reads", cpu), 5, name)
-    whole = run.scrape("end").value("pmu_events_total", event="reads")
-    assert sum(after.values()) == pytest.approx(whole, abs=len(after))
+    usages = [run.text(f"{name}.usage").split()[1::2] for name in ("start", "end")]
+    for event in EIGHT_EVENTS:
+        rate = true_count(interval, event, 0) / interval.traffic.seconds
+        before, after = (
+            run.scrape(name).by("cgroup", "pmu_cgroup_events_total", event=event)
+            for name in ("start", "end")
+        )
+        for name, first_us, last_us in zip(("/steady.service", "/bursty.service"), *usages):
+            truth = rate * (int(last_us) - int(first_us)) / 1e6
+            assert_near(after[name] - before[name], truth, 3, f"{event} of {name}")
+        whole = run.scrape("end").value("pmu_events_total", event=event)
+        assert sum(after.values()) == pytest.approx(whole, abs=len(after))
