@@ -226,7 +226,7 @@ def topdown(checks):
 
 
 def chase(checks):
-    return Run(checks, "tasks", "numactl --physcpubind 0 --membind 1 $workloads chase")
+    return Run(checks, "tasks", "numactl --all --physcpubind 0 --membind 1 $workloads chase")
 
 
 MACHINES = {
@@ -293,7 +293,7 @@ def perf_command(run, events, folder, number):
     save = f"cat {TRUTH_FILES} >/run/{number}"
     return (
         f"echo {run.load} >/proc/pmu-lab/load; echo 1 >/proc/pmu-lab/wrap\n"
-        f"perf stat -a --per-socket -x ';' -o /run/{number}.counts "
+        f"perf stat -a --per-socket -j -o /run/{number}.counts "
         f"-e {shlex.quote(','.join(lists))} -e duration_time "
         f'/run/busybox sh -ec "{save}.before; {run.command}; {save}.after"\n'
         f"cp /run/{number}.* {folder}\n"
@@ -303,14 +303,13 @@ def perf_command(run, events, folder, number):
 def read_counts(path):
     """Maps each socket to its counts by the event's number, and gives the seconds."""
     counts, seconds = {}, None
-    for socket, _, value, _, name, *_ in (
-        line.split(";") for line in path.read_text().splitlines() if line.startswith("S")
-    ):
-        if name == "duration_time":
-            seconds = seconds or int(value) / 1e9
+    for row in (json.loads(line) for line in path.read_text().splitlines() if line.startswith("{")):
+        value = row["counter-value"]
+        if row["event"] == "duration_time":
+            seconds = seconds or float(value) / 1e9  # Only the first socket has it.
         else:
-            own = counts.setdefault(int(socket[1:]), {})
-            number = int(re.match(r"e(\d+)", name)[1])
+            own = counts.setdefault(int(row["socket"][1:]), {})
+            number = int(re.match(r"e(\d+)", row["event"])[1])
             own[number] = own.get(number, 0) + float(value)
     return counts, seconds
 
@@ -340,6 +339,8 @@ def main(vendor_lists, workloads, machine):
     lists = Lists(Path(vendor_lists) / model)
     with tempfile.TemporaryDirectory() as folder:
         script = f"cp /bin/busybox /run; workloads={shlex.quote(workloads)}\n"
+        # perf counts the copying of the truth too, so that must happen away from the workload.
+        script += "taskset -pc 3 $$ >/dev/null\n"
         formulas = []
         for number, run in enumerate(runs):
             events = []
