@@ -9,6 +9,7 @@
 #include "uncore.h"
 
 #define MAX_UNITS	3
+#define KNOWN_EVENTS	64
 #define COUNTER_MASK	GENMASK_ULL(47, 0)
 #define RESET_CONTROLS	BIT(0)
 #define RESET_COUNTERS	BIT(1)
@@ -18,8 +19,11 @@ struct lab_box_counter {
 	u64 control, value;
 	bool running;
 	u64 settled;			/* the flow's count when value was last brought up to date */
-	bool decoded;
-	u64 config, filter;		/* what the flow was decoded from */
+	struct lab_flow flow;
+};
+
+struct lab_known_event {
+	u64 config, filter;
 	struct lab_flow flow;
 };
 
@@ -47,7 +51,8 @@ void __init lab_add_unit(struct lab_unit *unit)
 		box->node = i / unit->boxes;
 		box->socket = box->node / per_socket;
 		box->counter = kcalloc(all_counters(unit), sizeof(*box->counter), GFP_KERNEL);
-		BUG_ON(!box->counter);
+		box->known = kmalloc_array(KNOWN_EVENTS, sizeof(*box->known), GFP_KERNEL);
+		BUG_ON(!box->counter || !box->known);
 	}
 	units[unit_count++] = unit;
 }
@@ -64,6 +69,22 @@ static void decode(const struct lab_box *box, u64 config, u64 filter, struct lab
 	if (!box->unit->decode(box, config, filter, flow))
 		flow->ticks_per_second = (10 + box->socket + box->index) * 100 * (100 + hash_64(config, 10));
 	lab_flow_finish(flow);
+}
+
+/* Decoding takes tens of microseconds, which every switch of events would lose from the counts. */
+static const struct lab_flow *flow_of(struct lab_box *box, u64 config)
+{
+	struct lab_known_event *event;
+
+	for (event = box->known; event < box->known + min_t(u64, box->decoded, KNOWN_EVENTS); event++)
+		if (event->config == config && event->filter == box->filter)
+			return &event->flow;
+
+	event = &box->known[box->decoded++ % KNOWN_EVENTS];
+	event->config = config;
+	event->filter = box->filter;
+	decode(box, config, box->filter, &event->flow);
+	return &event->flow;
 }
 
 static void settle(struct lab_box_counter *c)
@@ -89,12 +110,7 @@ static void reprogram(struct lab_box *box, unsigned int i)
 		     !(fault->stuck && (u8)config == fault->stuck_code);
 	if (!c->running)
 		return;
-	if (!c->decoded || config != c->config || box->filter != c->filter) {
-		c->decoded = true;
-		c->config = config;
-		c->filter = box->filter;
-		decode(box, config, box->filter, &c->flow);
-	}
+	c->flow = *flow_of(box, config);
 	c->settled = lab_flow_count(&c->flow);
 }
 

@@ -58,6 +58,8 @@ struct lab_box {
 	bool frozen;
 	u64 filter;
 	struct lab_box_counter *counter;
+	struct lab_known_event *known;	/* the last of the events that it has decoded */
+	u64 decoded;
 };
 
 /* The config by which Intel's driver asks for a box's fixed counter. */
