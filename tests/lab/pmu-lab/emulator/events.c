@@ -110,6 +110,14 @@ static struct lab_rate hashed_rate(int cpu, u64 event)
 	return work_rate((10 + cpu) * 1000 * (100 + hash_64(event, 10)));
 }
 
+/* SQ_MISC.BUS_LOCK, earlier SPLIT_LOCK, or ls_locks.bus_lock */
+static bool counts_bus_locks(int cpu, u64 event)
+{
+	const struct lab_model *model = lab_model(cpu);
+
+	return event == (model->amd ? 0x0125 : model->core == LAB_GOLDEN_COVE ? 0x102c : 0x10f4);
+}
+
 static struct lab_rate read_rate(int cpu, const struct lab_read_event *event)
 {
 	unsigned int weight[LAB_SUPPLIERS] = {};
@@ -130,7 +138,13 @@ static struct lab_rate model_specific_rate(int cpu, u64 event, bool any_thread)
 	for (known = lab_model(cpu)->read_events; known && known->config; known++)
 		if (known->config == event)
 			return read_rate(cpu, known);
-	return lab_pipeline_rate(cpu, event, any_thread, &rate) ? rate : hashed_rate(cpu, event);
+	if (lab_pipeline_rate(cpu, event, any_thread, &rate))
+		return rate;
+
+	rate = hashed_rate(cpu, event);
+	if (counts_bus_locks(cpu, event))	/* ordinary programs take none */
+		rate.per_second[LAB_USER] = rate.per_second[LAB_KERNEL] = 0;
+	return rate;
 }
 
 static struct lab_rate intel_rate(int cpu, u64 event_select, u64 extra, const struct lab_fault *fault)
