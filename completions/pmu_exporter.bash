@@ -26,11 +26,12 @@ _pmu_exporter_list() {
 
 # A name from a vendor's file ends up on the command line, so it must be a plain word.
 _pmu_exporter_events() {
-    _pmu_exporter_list events --format=tsv | tail -n +2 | cut -f 1 | grep -Ex '[[:alnum:]_./:=,-]+'
+    _pmu_exporter_list events --format=tsv '*' | tail -n +2 | cut -f 1 |
+        grep -Ex '[[:alnum:]_./:=,-]+'
 }
 
 _pmu_exporter_metrics() {
-    echo topdown
+    printf '%s\n' topdown dram_latency socket_link_traffic energy
     _pmu_exporter_list metrics --format=json |
         sed -nE 's/^\t{3}"name":\s*"([[:alnum:]_:.]+)".*/\1/p'
 }

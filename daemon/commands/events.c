@@ -16,6 +16,7 @@
 typedef struct Selection {
     Listing listing;
     Target *by_tables, *on_host; /* The second is NULL with --cpu. */
+    bool lists_uncore; /* Those names outnumber the cores', so only a pattern brings them. */
     EventRow *rows;
     size_t n_rows, capacity;
 } Selection;
@@ -219,7 +220,9 @@ static int select_matches(Selection *selection, const char *glob, Error *error) 
     const Catalog *catalog = selection->listing.catalog;
     size_t first = selection->n_rows;
     int r = select_generic_matches(selection, glob, error)
-                ?: select_alias_matches(selection, glob, error) ?: select_uncore_matches(selection, glob, error);
+                ?: select_alias_matches(selection, glob, error);
+    if (r == 0 && selection->lists_uncore)
+        r = select_uncore_matches(selection, glob, error);
     if (r < 0)
         return r;
     for (size_t core = 0; core < catalog_n_cores(catalog); core++)
@@ -278,7 +281,7 @@ static void warn_of_sources(const Selection *selection) {
 
 int command_events(const Arguments *arguments) {
     Error error;
-    CLEANUP(selection_done) Selection selection = {0};
+    CLEANUP(selection_done) Selection selection = {.lists_uncore = arguments->n_patterns > 0};
     Listing *listing = &selection.listing;
     int r = selection_open(&selection, arguments, &error);
     if (r >= 0 && arguments->n_patterns == 0)
