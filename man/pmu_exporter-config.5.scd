@@ -26,8 +26,10 @@ old one in force. Only a change of *listen*, and switching *tls* on or off, need
 *metrics*
 	A list of built-in metrics' names, which *pmu_exporter metrics* shows, and of objects with the
 	keys below. The default is dram_read_ratio, remote_dram_read_ratio, remote_dram_traffic_ratio,
-	read_latency_cycles and instructions_per_cycle. memory_bandwidth adds the bytes read and written
-	per socket. topdown stands for all the parts of top-down's levels 1 and 2 that the CPU has.
+	read_latency_cycles and instructions_per_cycle. For each socket, memory_bandwidth adds the bytes
+	read and written, dram_latency the time that local and remote reads take, socket_link_traffic
+	the bytes to and from other sockets, and energy the joules used.
+	topdown stands for all the parts of top-down's levels 1 and 2 that the CPU has.
 
 	*name*
 		A built-in metric or, with *expr*, your own, exported as pmu_custom\_ and the name. Yours

@@ -131,12 +131,14 @@ static void take_outcome(MetricRow *row, const HostPlan *plan) {
             bool is_planned = host_plan_has_metric(plan, metric);
             row->planned = is_planned ? metric : NULL;
             row->resolution = plan->resolution;
-            row->reason = is_planned ? NULL : it->metric_unavailable[i].cause;
+            row->reason = is_planned || row->metric.device ? NULL : it->metric_unavailable[i].cause;
         }
     if (!row->planned)
         return;
     row->unit = metric_unit(row->planned);
-    row->metric.caveat = row->planned->caveat;
+    row->metric.caveat = row->planned->caveat ?: row->metric.device ? row->metric.caveat : NULL;
+    if (row->metric.device)
+        row->metric.expr = row->planned->expr;
     if (row->served_name) {
         row->status = "supported";
         row->metric.expr = row->planned->expr;
@@ -156,8 +158,8 @@ static int ask_for_rows(const Search *search, bool builtins, Config *config) {
     bool has_custom = false;
     for (const MetricRow *row = all->rows; row < all->rows + all->n_rows; row++) {
         has_custom |= !builtins && strcmp(row->status, "configured") == 0;
-        bool is_wanted =
-            builtins ? strcmp(row->status, "supported") == 0 : row->served_name != NULL;
+        bool is_wanted = builtins ? strcmp(row->status, "supported") == 0 || row->metric.device
+                                  : row->served_name != NULL;
         if (!is_wanted || name_map_get(&asked, row->metric.name, NULL))
             continue;
         if (name_map_put(&asked, row->metric.name, 0) < 0)
@@ -201,7 +203,7 @@ static int plan_rows(const Search *search, bool builtins, Resolution **ret) {
         r = host_plan_new(&settings, *ret, host, NULL, &plan, error);
     for (MetricRow *row = search->all->rows;
          r >= 0 && row < search->all->rows + search->all->n_rows; row++) {
-        if (is_builtin(row) != builtins || (builtins && !row->metric.expr))
+        if (is_builtin(row) != builtins || (builtins && !row->metric.expr && !row->metric.device))
             continue;
         take_outcome(row, plan);
         if (row->reason && !(row->reason = arena_strdup(search->arena, row->reason)))

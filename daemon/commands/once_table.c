@@ -101,16 +101,12 @@ static const char *metric_note(const MetricSnapshot *metric, const MetricValue *
     return NULL;
 }
 
-static bool has_gauge(const MetricSnapshot *metric) {
-    return metric->kind == METRIC_GAUGE || metric->kind == METRIC_RATIO;
-}
-
 static void add_gauges(Table *table, const DomainSnapshot *domain, const MetricSnapshot *metric) {
     if (!status_is_measured(metric->status)) {
         add_gap(table, domain, metric->name, metric->status);
         return;
     }
-    for (size_t i = 0; has_gauge(metric) && i < domain->n_scopes; i++) {
+    for (size_t i = 0; metric_kind_has_gauge(metric->kind) && i < domain->n_scopes; i++) {
         const MetricValue *value = &metric->values[i];
         add_row(table, &(Row){metric->name,
                               scope_cell(domain, &domain->scopes[i]),
@@ -133,7 +129,7 @@ static void add_total(Table *table, const DomainSnapshot *domain, size_t scope, 
 static void add_totals(Table *table, const DomainSnapshot *domain) {
     for (size_t m = 0; m < domain->n_metrics; m++) {
         const MetricSnapshot *metric = &domain->metrics[m];
-        if (has_gauge(metric) || !status_is_measured(metric->status))
+        if (metric_kind_has_gauge(metric->kind) || !status_is_measured(metric->status))
             continue;
         for (size_t i = 0; i < domain->n_scopes; i++)
             for (size_t j = 0; j < 2 && once_total_name(metric, j); j++)

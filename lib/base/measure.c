@@ -45,3 +45,7 @@ const char *error_gap_sentence(ErrorGap gap) {
                ? "The load has bursts that the metric's turns missed, so it has no error bar."
                : "The window has too few rounds with traffic for an error bar.";
 }
+
+bool metric_kind_has_gauge(MetricKind kind) {
+    return kind == METRIC_GAUGE || kind == METRIC_RATIO;
+}

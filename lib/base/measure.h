@@ -1,6 +1,7 @@
 /* The terms that a metric's definition shares with its values. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* The labels of one series. One that the aggregation or the CPU does not have is -1. */
@@ -21,6 +22,12 @@ typedef enum MetricKind {
     METRIC_TOTAL,     /* No gauge. Its formula is a sum of counts, and that is the first total. */
 } MetricKind;
 
+/* Where the metrics of a set are exported as one family, in which a label tells them apart. */
+typedef struct SharedFamily {
+    const char *name; /* Without "pmu_" and "_total". NULL for a metric that has its own. */
+    const char *help, *label, *value;
+} SharedFamily;
+
 /* How a metric's inputs are counted. One that has no inputs on this host has no method. */
 typedef enum MetricMethod {
     METHOD_NONE,
@@ -40,6 +47,7 @@ typedef enum ErrorGap {
 int scope_compare(const Scope *a, const Scope *b);
 /* Returns the index of @scope among the ascending @scopes, or @n_scopes. */
 size_t scope_find(const Scope *scope, const Scope *scopes, size_t n_scopes);
+bool metric_kind_has_gauge(MetricKind kind);
 const char *method_name(MetricMethod method); /* As in "one_group"; NULL for METHOD_NONE. */
 const char *bound_name(Bound bound);          /* "exact", "lower" or "upper". */
 const char *error_gap_name(ErrorGap gap);     /* NULL for ERROR_KNOWN. */

@@ -47,7 +47,7 @@ typedef struct Constraint {
 typedef struct ModelInput {
     const char *name;         /* As the formula spells it: "dram_reads". */
     uint64_t config, config1; /* Its encoding, if it is an event of the core's PMU. */
-    /* Else its spec and unit. If @counts_per_unit is 0, the kernel must give it that unit. */
+    /* Else its spec and any unit. If @counts_per_unit is 0, the kernel must give it that unit. */
     const char *spec, *unit;
     uint64_t counts_per_unit;
 } ModelInput;
@@ -69,6 +69,8 @@ typedef struct ModelMetric {
     const char *device, *remedy;
     const struct ModelMetric *next_try;
     bool counts_bytes; /* Its definitions are "READS, WRITES", two sums of inputs in MiB. */
+    bool is_total;     /* Its definitions are sums, and it is exported as a counter. */
+    SharedFamily family;
 } ModelMetric;
 
 typedef struct CoreModel {

@@ -47,6 +47,22 @@ static const char *accept_set(const CoreDraft *draft, Statement *statement) {
     return NULL;
 }
 
+static void read_export(CoreDraft *draft, Statement *statement) {
+    const char *set = accept_set(draft, statement);
+    if (!set)
+        statement_fail(statement, "'export' must name a set");
+    bool is_total = statement_accept(statement, "total");
+    SharedFamily family = {.name = statement_word(statement, "a family")};
+    family.label = statement_word(statement, "a label");
+    family.help = statement_text(statement, "a help text");
+    for (ModelMetric *it = draft->metrics; set && it < draft->metrics + draft->n_metrics; it++)
+        if (it->set == set) {
+            it->is_total = is_total;
+            it->family = family;
+            it->family.value = it->name + strlen(set) + strlen("_");
+        }
+}
+
 static const Shorthand *find_shorthand(const CoreDraft *draft, const char *word, size_t length) {
     for (const Shorthand *it = draft->shorthands; it < draft->shorthands + draft->n_shorthands;
          it++)
@@ -97,7 +113,11 @@ static void read_input(CoreDraft *draft, Statement *statement) {
 
 /* A later definition replaces all of an earlier one, and its caveats. */
 static ModelMetric *clear_metric(ModelMetric *metric) {
-    *metric = (ModelMetric){.name = metric->name, .help = metric->help, .set = metric->set};
+    *metric = (ModelMetric){.name = metric->name,
+                            .help = metric->help,
+                            .set = metric->set,
+                            .is_total = metric->is_total,
+                            .family = metric->family};
     return metric;
 }
 
@@ -137,15 +157,23 @@ static void read_measure(CoreDraft *draft, Statement *statement) {
 }
 
 static void read_needs(CoreDraft *draft, Statement *statement) {
-    ModelMetric *metric = read_fresh_metric(draft, statement);
-    metric->counts_bytes = statement_accept(statement, "counts_bytes");
-    metric->device = statement_phrase(statement, "a device");
-    metric->remedy = statement_text(statement, "a remedy");
-    metric->caveat = arena_printf(draft->arena,
-                                  "It needs the kernel to have the %s's events. `pmu_exporter "
-                                  "check` says whether a host does.",
-                                  metric->device);
-    statement_check_memory(statement, metric->caveat);
+    const char *set = accept_set(draft, statement);
+    const ModelMetric *named = set ? NULL : read_declared_metric(draft, statement);
+    bool counts_bytes = statement_accept(statement, "counts_bytes");
+    const char *device = statement_phrase(statement, "a device");
+    const char *remedy = statement_text(statement, "a remedy");
+    const char *caveat = arena_printf(draft->arena,
+                                      "It needs the kernel to have events for the %s. "
+                                      "`pmu_exporter check` says whether a host does.",
+                                      device);
+    statement_check_memory(statement, caveat);
+    for (ModelMetric *it = draft->metrics; it < draft->metrics + draft->n_metrics; it++)
+        if (set ? it->set == set : it == named) {
+            clear_metric(it)->counts_bytes = counts_bytes;
+            it->device = device;
+            it->remedy = remedy;
+            it->caveat = caveat;
+        }
 }
 
 static void read_try(CoreDraft *draft, Statement *statement) {
@@ -166,7 +194,8 @@ static void read_try(CoreDraft *draft, Statement *statement) {
 static void read_with(CoreDraft *draft, Statement *statement) {
     ModelInput input = {.name = statement_word(statement, "a name")};
     input.spec = statement_word(statement, "an event");
-    input.unit = statement_word(statement, "a unit");
+    if (statement_has_more(statement))
+        input.unit = statement_word(statement, "a unit");
     if (statement_has_more(statement))
         input.counts_per_unit = statement_number(statement, "the counts per unit");
     ModelMetric *definition = draft->latest_try;
@@ -223,6 +252,8 @@ int table_finish_metrics(CoreDraft *draft, const char *path, Error *error) {
     for (size_t i = 0; i < draft->n_metrics; i++) {
         ModelMetric *metric = &metrics[i];
         *metric = draft->metrics[i];
+        if (metric->device && !metric->next_try)
+            clear_metric(metric)->caveat = "No built-in table has events for it on this CPU.";
         if (metric->expr && !attach_inputs(draft, metric))
             return error_out_of_memory(error);
         if (metric->expr || metric->caveat)
@@ -241,6 +272,7 @@ int table_finish_metrics(CoreDraft *draft, const char *path, Error *error) {
 const Keyword table_metric_keywords[] = {
     {"metric", read_metric},
     {"set", read_set},
+    {"export", read_export},
     {"let", read_let},
     {"input", read_input},
     {"measure", read_measure},

@@ -35,6 +35,7 @@ MetricSnapshot describe_metric(const Metric *metric) {
         .caveat = metric->caveat,
         .bound = metric->bound,
         .kind = metric->kind,
+        .family = metric->family,
         .method = metric_method(metric),
         .unit = metric_unit(metric),
         .cause = metric->unavailable.cause,

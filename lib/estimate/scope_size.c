@@ -37,6 +37,7 @@ FormulaScope scope_size(const Derived *all, size_t domain, size_t first, size_t 
             continue;
         size.packages += place->labels.socket != socket;
         size.dies += place->instance == planned->domain->instances;
+        size.units += share_counted(&all[domain], i);
         socket = place->labels.socket;
     }
     if (planned->domain->scope == PMU_PER_CPU) {

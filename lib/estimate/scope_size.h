@@ -1,4 +1,4 @@
-/* How many CPUs, cores, dies and packages a scope has, for formulas that divide by them. */
+/* How many CPUs, cores, dies, packages and units a scope has, for formulas that divide by them. */
 #pragma once
 
 #include "estimate/derived.h"

@@ -5,10 +5,11 @@
 
 typedef enum Operation {
     OP_NUMBER,
-    OP_SECONDS, /* These five are the members of FormulaScope. */
+    OP_SECONDS, /* These six are the members of FormulaScope. */
     OP_CPUS,
     OP_CORES,
     OP_DIES,
+    OP_UNITS,
     OP_PACKAGES,
 
     OP_SMT_ON, /* These are questions about the host. */

@@ -93,6 +93,8 @@ static double evaluate(const Node *node, const double *values, const double *inp
         return scope->cpus;
     case OP_CORES:
         return scope->cores;
+    case OP_UNITS:
+        return scope->units;
     case OP_DIES:
         return scope->dies;
     case OP_PACKAGES:

@@ -20,6 +20,7 @@ typedef struct Formula Formula;
 typedef struct FormulaScope {
     double seconds;
     double cpus, cores, dies, packages;
+    double units; /* Those of the uncore PMU that count in it, or else its CPUs. */
 } FormulaScope;
 
 /* Parses @text into *ret, which the caller owns. Returns 0, -ENOMEM, or -EINVAL with a message that

@@ -55,6 +55,7 @@ static const Word constants[] = {
     {"#num_cpus_online", .operation = OP_CPUS},
     {"#num_cores", .operation = OP_CORES},
     {"#num_dies", .operation = OP_DIES},
+    {"#num_units", .operation = OP_UNITS},
     {"#num_packages", .operation = OP_PACKAGES},
     {"#SMT_on", .operation = OP_SMT_ON},
     {"#core_wide", .operation = OP_CORE_WIDE},

@@ -182,6 +182,9 @@ int builder_add_metric(Builder *builder, size_t kind, const Metric *metric) {
     copy->name = keep_text(builder, metric->name);
     copy->origin = keep_origin(builder, metric->origin);
     copy->set = keep_text(builder, metric->set);
+    copy->family = (SharedFamily){
+        keep_text(builder, metric->family.name), keep_text(builder, metric->family.help),
+        keep_text(builder, metric->family.label), keep_text(builder, metric->family.value)};
     copy->help = keep_text(builder, metric->help);
     copy->expr = keep_text(builder, metric->expr);
     copy->requests = keep_text(builder, metric->requests ?: "");

@@ -90,12 +90,12 @@ static int explain_absence(Builder *builder, const CoreKind *kind, const ModelMe
             arena_printf(scratch, "the kernel has no events for this host's %s", model->device),
             model->remedy};
     else if (model->device)
-        *ret =
-            (Unavailable){STATUS_UNSUPPORTED,
-                          arena_printf(scratch, "only a host's sysfs tells which events its %s has",
-                                       model->device),
-                          CHECK_ON_HOST};
-    else if (!kind->pmu_name)
+        *ret = (Unavailable){
+            STATUS_UNSUPPORTED,
+            arena_printf(scratch, "only a host's sysfs tells which events it has for its %s",
+                         model->device),
+            CHECK_ON_HOST};
+    else if (!kind->pmu_name && !model->family.name)
         *ret = unavailable_without_pmu;
     else if (!kind->model->listed)
         *ret = (Unavailable){
@@ -163,13 +163,16 @@ static int add_on_kind(Builder *builder, size_t kind, const ModelMetric *model, 
         .name = model->name,
         .origin = origin,
         .set = model->set,
+        .family = model->family,
         .may_take_turns = model->set != NULL,
         .help = model->help,
         .expr = model->expr,
         .requests = model->requests,
         .bound = has_clusters(builder->target->host) ? model->bound_with_clusters : model->bound,
         .caveat = model->device && !model->expr ? NULL : model->caveat,
-        .kind = model->counts_bytes ? METRIC_BANDWIDTH : METRIC_GAUGE,
+        .kind = model->counts_bytes ? METRIC_BANDWIDTH
+                : model->is_total   ? METRIC_TOTAL
+                                    : METRIC_GAUGE,
         .inputs = bound_inputs,
     };
     int r = model->expr ? parse_definition(builder, model, &metric.formula)
@@ -196,7 +199,7 @@ static int host_has_inputs(Builder *builder, const ModelMetric *definition) {
         if (r < 0)
             return is_config_fault(r) ? 0 : r;
         if (!resolved.uncore || resolved.event.unavailable.status != STATUS_OK ||
-            !resolved.event.unit || strcmp(resolved.event.unit, input->unit) != 0)
+            strcmp(resolved.event.unit ?: "", input->unit ?: "") != 0)
             return 0;
         n_uncore++;
     }
@@ -206,14 +209,22 @@ static int host_has_inputs(Builder *builder, const ModelMetric *definition) {
     return r < 0 ? r : !formula || formula_n_inputs(formula) == n_uncore;
 }
 
-/* Such a metric is for whole sockets, so it is added once, whatever the kinds of core. */
-static int add_for_device(Builder *builder, const ModelMetric *model, Origin origin) {
+/* Sets *ret to the first definition of @model that the host can measure by, or else to @model. */
+static int choose_definition(Builder *builder, const ModelMetric *model, const ModelMetric **ret) {
+    *ret = model;
     for (const ModelMetric *it = model->next_try; it; it = it->next_try) {
         int r = host_has_inputs(builder, it);
+        if (r > 0)
+            *ret = it;
         if (r != 0)
-            return r < 0 ? r : add_on_kind(builder, 0, it, origin);
+            return MIN(r, 0);
     }
-    return add_on_kind(builder, 0, model, origin);
+    return 0;
+}
+
+/* Such a metric is for whole sockets, so it is added once, whatever the kinds of core. */
+static int add_for_device(Builder *builder, const ModelMetric *model, Origin origin) {
+    return choose_definition(builder, model, &model) ?: add_on_kind(builder, 0, model, origin);
 }
 
 /* An optional entry may name a metric of a later version. */
@@ -275,7 +286,33 @@ static int add_set(Builder *builder, size_t kind, const ConfigMetric *entry) {
     return 0;
 }
 
+/* The set stands for those of its metrics that the host has. If that is none, it says why under its
+ * own name, and for the first of them. */
+static int add_set_of_devices(Builder *builder, const ModelMetric *first,
+                              const ConfigMetric *entry) {
+    const CoreModel *model = builder->target->kinds[0].model;
+    bool has_some = false;
+    for (const ModelMetric *it = first; it < model->metrics + model->n_metrics; it++) {
+        const ModelMetric *definition = it;
+        int r = it->set == first->set ? choose_definition(builder, it, &definition) : 0;
+        if (r == 0 && definition != it) {
+            has_some = true;
+            r = has_own_entry(builder, it) ?: add_on_kind(builder, 0, definition, entry->origin);
+        }
+        if (r < 0)
+            return r;
+    }
+    ModelMetric whole = *first;
+    whole.name = first->set;
+    whole.help = first->family.help;
+    return has_some ? 0 : add_on_kind(builder, 0, &whole, entry->origin);
+}
+
 int builtin_metric_add(Builder *builder, const ConfigMetric *entry) {
+    const CoreModel *cores = builder->target->kinds[0].model;
+    for (const ModelMetric *it = cores->metrics; it < cores->metrics + cores->n_metrics; it++)
+        if (it->family.name && model_metric_is_in_set(it, entry->name))
+            return add_set_of_devices(builder, it, entry);
     int r = 0;
     if (model_has_set(builder->target->kinds[0].model, entry->name)) {
         for (size_t kind = 0; r == 0 && kind < builder->target->n_kinds; kind++)
@@ -287,7 +324,7 @@ int builtin_metric_add(Builder *builder, const ConfigMetric *entry) {
             model_find_metric(builder->target->kinds[kind].model, entry->name);
         if (!model) /* Every table has every name. */
             return add_unknown(builder, entry);
-        if (kind == 0 && model->device)
+        if (kind == 0 && (model->device || model->family.name))
             return add_for_device(builder, model, entry->origin);
         r = add_on_kind(builder, kind, model, entry->origin);
     }

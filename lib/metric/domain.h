@@ -23,6 +23,7 @@ typedef struct Metric {
     Unavailable unavailable; /* Its own, or that of an input. */
     Priority priority;
     const char *set; /* As in ModelMetric. */
+    SharedFamily family;
     const char *help;
     const char *expr; /* NULL if it has no definition here, and then no inputs either. */
     const char *requests;

@@ -246,12 +246,14 @@ static void write_metric_methods(Writer *writer, LabelledDomains domains) {
 typedef struct Gauge {
     const LabelledDomain *it;
     const MetricSnapshot *metric;
-    const struct Gauge *next; /* The same metric in a later domain. */
+    const struct Gauge
+        *next; /* The same metric in a later domain, or one that shares its family. */
     bool is_first;
 } Gauge;
 
 static void append_gauge_help(Buffer *out, const Gauge *first) {
-    const char *help = first->metric->help, *expr = first->metric->expr;
+    const char *help = first->metric->family.help ?: first->metric->help;
+    const char *expr = first->metric->expr;
     for (const Gauge *gauge = first->next; gauge; gauge = gauge->next)
         if (strcmp(gauge->metric->expr, first->metric->expr) != 0)
             expr = "see pmu_derived_info";
@@ -264,10 +266,14 @@ static void append_gauge_help(Buffer *out, const Gauge *first) {
     buffer_append_text(out, expr);
 }
 
+static const char *family_of(const MetricSnapshot *metric) {
+    return metric->family.name ?: metric->name;
+}
+
 static int write_gauge(Writer *writer, const Gauge *first, Buffer *texts) {
     buffer_clear(texts);
     buffer_append_text(texts, "pmu_");
-    buffer_append_text(texts, first->metric->name);
+    buffer_append_text(texts, family_of(first->metric));
     bool is_total = first->metric->kind == METRIC_TOTAL;
     if (is_total && !text_ends_with(first->metric->name, "_total"))
         buffer_append_text(texts, "_total");
@@ -279,14 +285,17 @@ static int write_gauge(Writer *writer, const Gauge *first, Buffer *texts) {
 
     writer_begin_family(writer, (Family){texts->data, is_total ? FAMILY_COUNTER : FAMILY_GAUGE,
                                          texts->data + help_start});
-    for (const Gauge *gauge = first; gauge; gauge = gauge->next)
+    for (const Gauge *gauge = first; gauge; gauge = gauge->next) {
+        if (gauge->metric->family.name)
+            writer_set_label(writer, gauge->metric->family.label, gauge->metric->family.value);
         write_metric_scopes(writer, gauge->it, gauge->metric,
                             is_total ? offsetof(MetricValue, totals[0])
                                      : offsetof(MetricValue, value));
+    }
     return 0;
 }
 
-/* Lists the metrics that have a gauge, and chains those of one name. */
+/* Lists the metrics that have a gauge, and chains those of one family. */
 static int link_gauges(LabelledDomains domains, Gauge *gauges, size_t *ret_n_gauges) {
     CLEANUP(name_map_done) NameMap latest = {0};
     size_t n_gauges = 0;
@@ -296,11 +305,11 @@ static int link_gauges(LabelledDomains domains, Gauge *gauges, size_t *ret_n_gau
             if (metric->kind == METRIC_BANDWIDTH || !metric->expr)
                 continue;
             size_t earlier = 0;
-            bool is_first = !name_map_get(&latest, metric->name, &earlier);
+            bool is_first = !name_map_get(&latest, family_of(metric), &earlier);
             gauges[n_gauges] = (Gauge){it, metric, .is_first = is_first};
             if (!is_first)
                 gauges[earlier].next = &gauges[n_gauges];
-            if (name_map_put(&latest, metric->name, n_gauges++) < 0)
+            if (name_map_put(&latest, family_of(metric), n_gauges++) < 0)
                 return -ENOMEM;
         }
     *ret_n_gauges = n_gauges;

@@ -38,6 +38,7 @@ typedef struct MetricSnapshot {
     Bound bound;
     MetricKind kind;
     MetricMethod method;
+    SharedFamily family;
     uint64_t total_ids[2]; /* Equal where two totals, of any metrics, add up the same events. */
 
     Status status;

@@ -1,11 +1,14 @@
 #include "status_json/status_json.h"
 
+#include <math.h>
+
 #include <errno.h>
 
 #include "status_json/parts.h"
 #include "summary/answers.h"
 #include "summary/metric_view.h"
 #include "summary/own_problems.h"
+#include "summary/sockets.h"
 
 static void add_host(Node root, const Snapshot *snapshot) {
     node_add_text(root, "host", snapshot->host_name);
@@ -50,6 +53,16 @@ static void add_problems(Node list, const Snapshot *snapshot, const ReloadStats 
     }
 }
 
+static void add_sockets(Node list, const Snapshot *snapshot) {
+    Sockets sockets = sockets_of(snapshot);
+    for (const Scope *it = NULL; (it = sockets_next(&sockets, it));) {
+        Node row = node_add_object(list, NULL);
+        node_add_number(row, "socket", it->socket >= 0 ? (double)it->socket : NAN);
+        for (size_t i = 0; i < N_SOCKET_FIGURES; i++)
+            node_add_number(row, socket_figures[i].key, sockets_value(&sockets, i, it));
+    }
+}
+
 static void add_sampling(Node sampling, const Snapshot *snapshot) {
     const SamplingStats *stats = &snapshot->stats;
     node_add_number(sampling, "rounds", (double)stats->n_rounds);
@@ -66,6 +79,7 @@ int status_json_write(const Snapshot *snapshot, const ReloadStats *reloads, Buff
     add_answers(node_add_array(root, "answers"), snapshot);
     add_problems(node_add_array(root, "problems"), snapshot, reloads);
     status_json_add_domains(root, snapshot);
+    add_sockets(node_add_array(root, "sockets"), snapshot);
     status_json_add_workloads(root, snapshot);
     add_sampling(node_add_object(root, "sampling"), snapshot);
 

@@ -12,7 +12,7 @@
 
 static bool has_heat_map(MetricView view) {
     return view.domain->n_scopes > 0 && view.domain->scopes[0].core >= 0 &&
-           view.metric->kind != METRIC_BANDWIDTH && status_is_measured(view.metric->status);
+           metric_kind_has_gauge(view.metric->kind) && status_is_measured(view.metric->status);
 }
 
 /* Shades start at zero: a range that hugged the values would make noise look like an outlier. */

@@ -6,6 +6,7 @@ lib_sources += files(
   'parts.c',
   'plan.c',
   'services.c',
+  'sockets.c',
   'sources.c',
   'status_page.c',
   'topdown.c',

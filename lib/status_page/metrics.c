@@ -14,7 +14,7 @@ static double full_scale(MetricView view) {
     double largest = 0;
     for (size_t i = 0; i < view.domain->n_nodes; i++) {
         const MetricValue *node = &view.metric->node_values[i];
-        if (view.metric->kind == METRIC_BANDWIDTH)
+        if (!metric_kind_has_gauge(view.metric->kind))
             largest = fmax(largest, fmax(node->rates[0], node->rates[1]));
         else
             largest = fmax(largest, node->value + margin_of(node));
@@ -53,28 +53,36 @@ static void write_gauge(Buffer *out, MetricView view, size_t node, double scale)
     }
 
     write_track(out, value->value, margin_of(value), scale);
-    html_printf(out, "<span><b>%s</b> ", figure_metric(name, value->value).text);
+    bool is_time = strcmp(view.metric->unit ?: "", "seconds") == 0;
+    html_printf(out, "<span><b>%s</b> ",
+                (is_time ? figure_seconds(value->value) : figure_metric(name, value->value)).text);
     if (isnan(value->standard_error))
         html_printf(out, "<small title='%s'>±&nbsp;?</small>",
                     error_gap_sentence(value->error_gap));
     else if (value->standard_error > 0)
         html_printf(out, "<small>±&nbsp;%s</small>",
-                    figure_margin(name, value->value, margin_of(value)).text);
+                    (is_time ? figure_seconds(margin_of(value))
+                             : figure_margin(name, value->value, margin_of(value)))
+                        .text);
     html_printf(out, "</span>\n");
 }
 
-static void write_bandwidth(Buffer *out, MetricView view, size_t node, double scale) {
+static void write_rates(Buffer *out, MetricView view, size_t node, double scale) {
     const MetricValue *value = &view.metric->node_values[node];
-    for (size_t total = 0; total < 2; total++) {
-        html_printf(out, "<span>%s %s</span>",
+    bool has_two = view.metric->kind == METRIC_BANDWIDTH;
+    for (size_t total = 0; total < 1U + has_two; total++) {
+        html_printf(out, "<span>%s%s</span>",
                     figure_scope(view.domain, &view.domain->nodes[node]).text,
-                    total == 0 ? "reads" : "writes");
+                    !has_two     ? ""
+                    : total == 0 ? " reads"
+                                 : " writes");
         if (isnan(value->rates[total])) {
             write_gap(out, view, value);
             continue;
         }
         write_track(out, value->rates[total], 0, scale);
-        html_printf(out, "<span><b>%s</b></span>\n", figure_bandwidth(value->rates[total]).text);
+        html_printf(out, "<span><b>%s</b></span>\n",
+                    figure_rate(has_two ? "bytes" : view.metric->unit, value->rates[total]).text);
     }
 }
 
@@ -84,8 +92,8 @@ static void write_bars(Buffer *out, MetricView view) {
     html_printf(out, "<div class='bars%s'>\n", is_remote ? " remote" : "");
     for (size_t node = 0; node < view.domain->n_nodes; node++) {
         coverage = fmin(coverage, view.metric->node_values[node].coverage);
-        if (view.metric->kind == METRIC_BANDWIDTH)
-            write_bandwidth(out, view, node, scale);
+        if (!metric_kind_has_gauge(view.metric->kind))
+            write_rates(out, view, node, scale);
         else
             write_gauge(out, view, node, scale);
     }

@@ -13,6 +13,7 @@ void page_write_core_type(Buffer *out, const DomainSnapshot *domain); /* Nothing
 void page_write_answers(Buffer *out, const Snapshot *snapshot);
 void page_write_sources(Buffer *out, const Snapshot *snapshot);
 void page_write_topdown(Buffer *out, const Snapshot *snapshot);
+void page_write_sockets(Buffer *out, const Snapshot *snapshot);
 void page_write_services(Buffer *out, const Snapshot *snapshot);
 void page_write_placement(Buffer *out, const WorkloadsSnapshot *workloads);
 void page_write_contributors(Buffer *out, const WorkloadsSnapshot *workloads);

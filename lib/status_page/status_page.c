@@ -108,6 +108,7 @@ int status_page_write(const Snapshot *snapshot, const ReloadStats *reloads, Buff
     page_write_placement(out, snapshot->workloads);
     page_write_sources(out, snapshot);
     page_write_topdown(out, snapshot);
+    page_write_sockets(out, snapshot);
     page_write_services(out, snapshot);
     page_write_contributors(out, snapshot->workloads);
     page_write_metrics(out, snapshot);

@@ -39,8 +39,24 @@ Figure figure_number(double value) {
     return with_prefix(value, "");
 }
 
-Figure figure_bandwidth(double rate) {
-    return with_prefix(rate, "B/s");
+Figure figure_rate(const char *unit, double rate) {
+    if (unit && strcmp(unit, "bytes") == 0)
+        return with_prefix(rate, "B/s");
+    if (unit && strcmp(unit, "joules") == 0)
+        return with_prefix(rate, "W");
+    Figure figure = with_prefix(rate, "");
+    TEXT_APPEND(figure.text, "/s");
+    return figure;
+}
+
+Figure figure_seconds(double seconds) {
+    static const char *const units[] = {"s", "ms", "µs", "ns"};
+    size_t unit = 0;
+    for (; seconds != 0 && fabs(seconds) < 0.9995 && unit + 1 < ARRAY_SIZE(units); unit++)
+        seconds *= 1000;
+    Figure figure;
+    snprintf(figure.text, sizeof(figure.text), "%.3g" NBSP "%s", seconds, units[unit]);
+    return figure;
 }
 
 Figure figure_duration(uint64_t ns) {

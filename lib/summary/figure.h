@@ -10,11 +10,13 @@ typedef struct Figure {
     char text[48];
 } Figure;
 
-Figure figure_count(uint64_t count);  /* "1024" */
-Figure figure_percent(double ratio);  /* "36.5 %"; "<0.1 %" for what would round to zero. */
-Figure figure_number(double value);   /* Three digits and an SI prefix: "0.532", "12.3 M". */
-Figure figure_duration(uint64_t ns);  /* "100 ms", "30.2 s" */
-Figure figure_bandwidth(double rate); /* "12.3 GB/s" */
+Figure figure_count(uint64_t count);   /* "1024" */
+Figure figure_percent(double ratio);   /* "36.5 %"; "<0.1 %" for what would round to zero. */
+Figure figure_number(double value);    /* Three digits and an SI prefix: "0.532", "12.3 M". */
+Figure figure_duration(uint64_t ns);   /* "100 ms", "30.2 s" */
+Figure figure_seconds(double seconds); /* "98.5 ns" */
+/* What a total in @unit, which may be NULL, grows by: "12.3 GB/s", "205 W", "1.2 M/s". */
+Figure figure_rate(const char *unit, double rate);
 
 /* A percentage if the name says that it is a ratio. */
 Figure figure_metric(const char *name, double value);

@@ -6,5 +6,6 @@ lib_sources += files(
   'locality.c',
   'metric_view.c',
   'own_problems.c',
+  'sockets.c',
   'suppliers.c',
 )

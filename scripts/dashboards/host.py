@@ -2,7 +2,7 @@
 
 from . import panels
 from .layout import FLEET, HOST, INSTANCE_VARIABLE, SERVICE, Dashboard, multi_variable
-from .panels import BYTES_PER_SECOND, COUNT, SHARE, Column, Json
+from .panels import BYTES_PER_SECOND, COUNT, SECONDS, SHARE, WATTS, Column, Json
 from .promql import DRAM, GRAPH, IPC, LATENCY, NOW, ON_HOST, REMOTE
 from .promql import cgroup_rate, cgroup_ratio, live_rate, part_of_remote_reads, quotient
 
@@ -192,6 +192,38 @@ def bandwidth() -> Json:
     )
 
 
+def sockets() -> list[Json]:
+    def lines(family: str, label: str, *values: str) -> list[tuple[str, str]]:
+        found = []
+        for value in values:
+            selector = f'{family}{{{ON_HOST}, {label}="{value}"}}'
+            expr = live_rate(selector, GRAPH) if family.endswith("_total") else selector
+            found.append(("{{scope}} " + value, by_node("sum", expr)))
+        return found
+
+    return [
+        panels.graph(
+            "DRAM latency",
+            "From a miss of the last cache to its data, for the socket whose cores asked. It rises"
+            " as the memory or the links fill. Needs `dram_latency` among the host's metrics.",
+            SECONDS,
+            *lines("pmu_dram_read_latency_seconds", "locality", "local", "remote"),
+        ),
+        panels.graph(
+            "Traffic between sockets",
+            "Data on UPI, QPI or xGMI. Needs `socket_link_traffic` among the host's metrics.",
+            BYTES_PER_SECOND,
+            *lines("pmu_socket_link_bytes_total", "direction", "transmit", "receive"),
+        ),
+        panels.graph(
+            "Power",
+            "By the processor's own account. Needs `energy` among the host's metrics.",
+            WATTS,
+            *lines("pmu_energy_joules_total", "domain", "package", "dram"),
+        ),
+    ]
+
+
 def definitions() -> Json:
     status, info = (f"pmu_derived_{family}{{{ON_HOST}}}" for family in ("status", "info"))
     on = "on (job, metric, core_type)"
@@ -240,6 +272,9 @@ def build() -> Json:
         panels.graph("Instructions per cycle", "", COUNT, ("{{scope}}", node_ratio(IPC))),
         bandwidth(),
     )
+
+    board.heading("Sockets")
+    board.add(8, *sockets())
 
     board.heading("Top-down")
     board.add(7, topdown())

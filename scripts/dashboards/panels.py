@@ -9,6 +9,8 @@ DATASOURCE = {"type": "prometheus", "uid": "${datasource}"}
 SHARE = "percentunit"
 COUNT = "short"
 BYTES_PER_SECOND = "Bps"
+SECONDS = "s"
+WATTS = "watt"
 
 # The same as on the status page; the upper one is also the alert's.
 REMOTE_SHARE_STEPS = {

@@ -86,6 +86,8 @@ def inputs_of(exporter, table):
     config = ROOT / "conf" / "config.json"
     result = exporter("metrics", "--cpu", TABLES[table], "--format=json", "--config.file", config)
     for metric in json.loads(result.stdout)["metrics"]:
+        if metric["status"] == "depends_on_host":  # test_uncore.py has those.
+            continue
         for entry in metric.get("inputs") or []:
             yield metric, entry["name"], encoding(entry)
 

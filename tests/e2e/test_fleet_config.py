@@ -49,6 +49,8 @@ def test_it_measures_all_that_is_read(report, text):
     events = selected(text, "pmu_events_total", "event")
     assert "memory_bandwidth" in metrics and "builtin.bus_locks" in events
     assert metrics - entries(report, FLEET_CONFIG, "metrics") == set()
+    sets = set(re.findall(r"Needs `(\w+)` among", text))
+    assert "energy" in sets and sets <= {it for it in fleet_config()["metrics"] if type(it) is str}
     assert events - entries(report, FLEET_CONFIG, "events") == set()
 
 

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         REQUIRE(formula_input(formula, i)[0] != '\0');
         inputs[i] = (double)i + 1;
     }
-    REQUIRE(!isinf(formula_evaluate(formula, inputs, &(FormulaScope){2, 8, 4, 2, 1})));
+    REQUIRE(!isinf(formula_evaluate(formula, inputs, &(FormulaScope){2, 8, 4, 2, 1, 8})));
 
     /* A negative weight would make an exported total fall. */
     if (formula_as_ratio(formula, weights[0], weights[1]))

@@ -39,6 +39,13 @@ static int check_event(const VendorEvent *event, UNUSED void *userdata, UNUSED E
     return 0;
 }
 
+static int check_uncore_event(const VendorEvent *event, UNUSED void *userdata,
+                              UNUSED Error *error) {
+    REQUIRE(event->name && strlen(event->pmu_name) > 0);
+    REQUIRE(event->unusable || strchr(event->terms, '='));
+    return 0;
+}
+
 void fuzz_vendor_source(const VendorSource *source, const uint8_t *data, size_t size) {
     if (!folder)
         make_folder(source);
@@ -53,4 +60,6 @@ void fuzz_vendor_source(const VendorSource *source, const uint8_t *data, size_t 
     int r = vendor_read(input_path, &cpu_id, check_event, NULL, &warnings, &error);
     if (fuzz_accepted(r, &error, input_path))
         REQUIRE(!warnings.data || utf8_is_valid(warnings.data));
+    r = vendor_read_uncore(input_path, &cpu_id, check_uncore_event, NULL, &error);
+    fuzz_accepted(r, &error, input_path);
 }

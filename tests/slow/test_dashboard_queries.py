@@ -49,6 +49,8 @@ METRICS = [
     "bus_locks_per_second",
 ]
 
+OF_SOCKETS = ["dram_latency", "socket_link_traffic", "energy"]
+
 # Each `aggregate` occurs once.
 MACHINES = {
     "stepped": dict(
@@ -61,7 +63,9 @@ MACHINES = {
         },
     ),
     "by-cpu": dict(machine="haswell-ep", config={"aggregate": "cpu"}),
-    "by-socket": dict(machine="skylake-sp", config={"aggregate": "socket", "metrics": METRICS}),
+    "by-socket": dict(
+        machine="skylake-sp", config={"aggregate": "socket", "metrics": METRICS + OF_SOCKETS}
+    ),
     "by-host": dict(machine="zen4", config={"aggregate": "host"}),
     "hybrid": dict(machine="alderlake", config={"aggregate": "core"}),
 }
@@ -216,6 +220,7 @@ def test_the_other_links_lead_to_their_row(show):
 
 
 TOPDOWN = {"Pipeline slots: $scope", "Memory bound", "Core bound"}
+SOCKETS = {"DRAM latency", "Traffic between sockets", "Power"}
 NO_REMOTE_SHARE = {"Remote share", "Its error", "Its coverage", "Remote share: $scope"}
 
 
@@ -233,7 +238,22 @@ def test_a_host_lacks_only_what_it_does_not_measure(show, instance, scopes, miss
     board = show("pmu-host", instance=instance)
     assert board.options["scope"] == scopes
     topdown = TOPDOWN if instance != "stepped" else set()
-    assert board.lacking_data() == {"Memory bandwidth", *topdown, *missing}
+    sockets = SOCKETS if instance != "by-socket" else set()
+    assert board.lacking_data() == {"Memory bandwidth", *topdown, *sockets, *missing}
+
+
+def test_each_socket_has_its_latency_links_and_power(show):
+    board = show("pmu-host", instance="by-socket")
+
+    def latest(title):
+        return [[line[-1] for _, line in query] for query in board.results(board.panel(title))]
+
+    local, remote = latest("DRAM latency")
+    assert local == pytest.approx([100e-9] * 2, rel=0.01) and min(remote) > 125e-9
+    sent, received = latest("Traffic between sockets")
+    assert sent == pytest.approx(received[::-1], rel=0.1) and min(sent) > 0
+    package, dram = latest("Power")
+    assert len(package) == 2 and min(package) > 40 > max(dram) > 5
 
 
 def test_the_pipelines_slots_add_up_and_show_the_step(show):
