@@ -23,12 +23,18 @@
 /* Controllers also update their directory. This still tells a missing half of the channels, or
  * one that is counted twice. */
 #define ALL_BYTES {1, 0.75, 1.5, 0}
+/* Only snoops and their answers cross, which some events include. */
+#define NO_BYTES {0, -0.3, 0.3, 0}
+/* The limits only tell a wrong unit or clock. The number of reads tells local from remote. */
+#define LOCAL_NANOSECONDS {100, 30, 1000, 0.5}
+#define REMOTE_NANOSECONDS {160, 50, 2000, 0.5}
 
 #define MISSES_DRAM "misses reads of this DRAM, so a host that waits for memory looks healthy"
 #define CACHE_FOR_DRAM "takes cache hits for reads of DRAM, so a host seems to wait for memory"
 #define FALSE_REMOTE "takes this memory for remote, so well-placed programs look misplaced"
 #define MISSES_REMOTE "misses remote memory, so misplaced programs look well placed"
 #define MISSES_CONTENTION "misses contended lines, so locks and false sharing go unseen"
+#define WRONG_LATENCY "is not the time that a read of this DRAM takes"
 #define WRONG_SOCKET "blames contention on the wrong socket"
 
 const Scenario scenarios[] = {
@@ -39,7 +45,9 @@ const Scenario scenarios[] = {
          QUANTITY_NUMERATOR, "instructions_per_known"},
         /* Six instructions wait for four multiplications of two to five cycles each. */
         {"instructions_per_cycle", {0.5, 0.2, 0.8, 0.1},
-         .meaning = "has a wrong count of cycles or of instructions"}}},
+         .meaning = "has a wrong count of cycles or of instructions"},
+        {"energy_package", {100, 0.5, 2000, 0}, "stands still, or has a wrong unit",
+         QUANTITY_RATE, "package_watts"}}},
     {"cached_chase", "A pointer chase within the L1 cache",
      WORKLOAD_CACHED, DISTANCE_LOCAL, {
         {"dram_read_ratio", {0, 0, 0.01, 0}, CACHE_FOR_DRAM,
@@ -58,7 +66,9 @@ const Scenario scenarios[] = {
         {"memory_stall_ratio", {1, 0.3, 1.05, 0.5}, .meaning = "hides the time that memory costs"},
         /* From 50 ns at 1.6 GHz to 1 us at 4 GHz. */
         {"read_latency_cycles", {300, 80, 4000, 0.5},
-         .meaning = "is not the time that a read takes"}}},
+         .meaning = "is not the time that a read takes"},
+        {"dram_latency_local", LOCAL_NANOSECONDS, WRONG_LATENCY,
+         QUANTITY_NANOSECONDS, "dram_latency_nanoseconds"}}},
     {"other_node_chase", "A pointer chase over the DRAM of another node of this socket",
      WORKLOAD_CHASE, DISTANCE_OTHER_NODE, {
         {"dram_read_ratio", MOST_READS, .meaning = MISSES_DRAM},
@@ -69,19 +79,31 @@ const Scenario scenarios[] = {
         {"dram_read_ratio", MOST_READS, .meaning = MISSES_DRAM},
         {"remote_dram_read_ratio", ALL_OF_DRAM, .meaning = MISSES_REMOTE},
         {"remote_dram_traffic_ratio", ALL_OF_DRAM, .meaning = MISSES_REMOTE},
-        {"cross_node_dram_read_ratio", ALL_OF_DRAM, .meaning = MISSES_REMOTE}}},
+        {"cross_node_dram_read_ratio", ALL_OF_DRAM, .meaning = MISSES_REMOTE},
+        {"dram_latency_remote", REMOTE_NANOSECONDS, WRONG_LATENCY,
+         QUANTITY_NANOSECONDS, "dram_latency_nanoseconds"}}},
 
     {"local_stream", "A streaming read of this node's DRAM",
      WORKLOAD_READ, DISTANCE_LOCAL, {
         {"remote_dram_traffic_ratio", NONE_OF_STREAM, .meaning = FALSE_REMOTE},
         {"memory_bandwidth", ALL_BYTES, "has a wrong count of the bytes read",
-         QUANTITY_BYTES_READ, "bytes_read_per_known"}}},
+         QUANTITY_BYTES, "bytes_read_per_known"},
+        {"socket_link_traffic_receive", NO_BYTES, "takes local reads for traffic between sockets",
+         QUANTITY_BYTES, "link_bytes_in_per_known"},
+        {"energy_dram", {10, 0.05, 1000, 0}, "stands still, or has a wrong unit",
+         QUANTITY_RATE, "dram_watts"}}},
     {"other_node_stream", "A streaming read of the DRAM of another node of this socket",
      WORKLOAD_READ, DISTANCE_OTHER_NODE, {
         {"remote_dram_traffic_ratio", NONE_OF_STREAM, .meaning = FALSE_REMOTE}}},
     {"other_socket_stream", "A streaming read of another socket's DRAM",
      WORKLOAD_READ, DISTANCE_OTHER_SOCKET, {
-        {"remote_dram_traffic_ratio", ALL_OF_STREAM, .meaning = MISSES_REMOTE}}},
+        {"remote_dram_traffic_ratio", ALL_OF_STREAM, .meaning = MISSES_REMOTE},
+        {"memory_bandwidth", ALL_BYTES, "has a wrong count of the bytes that another socket read",
+         QUANTITY_BYTES_AT_MEMORY, "bytes_read_per_known"},
+        {"socket_link_traffic_transmit", ALL_BYTES, "has a wrong count of the bytes sent",
+         QUANTITY_BYTES_AT_MEMORY, "link_bytes_out_per_known"},
+        {"socket_link_traffic_receive", ALL_BYTES, "has a wrong count of the bytes received",
+         QUANTITY_BYTES, "link_bytes_in_per_known"}}},
     {"local_write", "A streaming write to this node's DRAM",
      WORKLOAD_WRITE, DISTANCE_LOCAL, {
         {"memory_bandwidth", ALL_BYTES, "has a wrong count of the bytes written",

@@ -6,10 +6,13 @@
 #include "verify/workload.h"
 
 typedef enum Quantity {
-    QUANTITY_VALUE,      /* The metric itself. */
-    QUANTITY_NUMERATOR,  /* For each step. */
-    QUANTITY_BYTES_READ, /* At the memory controller, for each byte of the workload. */
-    QUANTITY_BYTES_WRITTEN,
+    QUANTITY_VALUE,           /* The metric itself. */
+    QUANTITY_NUMERATOR,       /* For each step. */
+    QUANTITY_BYTES,           /* The metric's first total, for each byte of the workload. */
+    QUANTITY_BYTES_AT_MEMORY, /* The same, in the socket that has the memory and not the CPU. */
+    QUANTITY_BYTES_WRITTEN,   /* Its second total. */
+    QUANTITY_NANOSECONDS,     /* A latency, of all reads that the socket makes meanwhile. */
+    QUANTITY_RATE,            /* What the socket's total grows by in a second. */
 } Quantity;
 
 typedef struct Check {
@@ -20,7 +23,7 @@ typedef struct Check {
     const char *name; /* Of the quantity, unless that is the metric itself. */
 } Check;
 
-#define MAX_SCENARIO_CHECKS 7
+#define MAX_SCENARIO_CHECKS 8
 
 typedef struct Scenario {
     const char *name, *description;

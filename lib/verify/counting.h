@@ -12,6 +12,8 @@ typedef struct Counting {
     const Host *host;
     Kernel *kernel, *thread_kernel;
     int cpu;
+    int socket;            /* Whose uncore is counted, */
+    const CpuSet *readers; /* and the CPUs through which it may be reached. */
     uint64_t deadline_ns;
     bool needs_whole_passes; /* Else a pass that had counters for half its time is half counted. */
 } Counting;

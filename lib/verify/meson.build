@@ -9,6 +9,7 @@ lib_sources += files(
   'memory.c',
   'metrics.c',
   'proc_field.c',
+  'units.c',
   'verify.c',
   'workload.c',
 )

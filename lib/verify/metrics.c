@@ -92,6 +92,7 @@ static CheckedMetric describe(const MetricSet *set, size_t domain_index, size_t 
         .bound_with_clusters = metric->bound,
         .n_inputs = metric->n_inputs,
         .formula = metric->formula,
+        .device = model_find_metric(catalog_core(set->catalog, 0), metric->name)->device,
         .n_instances = domain->n_instances,
         .instances = domain->instances,
     };
@@ -109,7 +110,8 @@ static CheckedMetric describe(const MetricSet *set, size_t domain_index, size_t 
 
 CheckedMetric metric_set_find(const MetricSet *set, size_t kind, const char *name) {
     const ModelMetric *model = model_find_metric(catalog_core(set->catalog, 0), name);
-    for (size_t i = model && model->device ? 0 : kind; i < set->resolution->n_domains; i++) {
+    for (size_t i = model && (model->device || model->family.name) ? 0 : kind;
+         i < set->resolution->n_domains; i++) {
         const Domain *domain = &set->resolution->domains[i];
         for (size_t metric = 0; metric < domain->n_metrics; metric++)
             if (strcmp(domain->metrics[metric].name, name) == 0)

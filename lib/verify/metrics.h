@@ -16,10 +16,12 @@ typedef struct CheckedMetric {
     const char *labels[CHECKED_MAX_INPUTS];
     struct perf_event_attr attributes[CHECKED_MAX_INPUTS]; /* One group, with its leader first. */
     const Formula *formula;                                /* NULL for the bandwidth. */
-    /* From the counts to a numerator and a denominator, or to bytes read and bytes written. */
+    /* From the counts to a numerator and a denominator, to bytes read and bytes written, or to
+     * a plain total. */
     double weights[2][CHECKED_MAX_INPUTS];
 
-    size_t n_instances; /* Of the memory controller. */
+    const char *device; /* NULL for a metric of the cores. */
+    size_t n_instances; /* Of its PMU. */
     const PmuInstance *instances;
 } CheckedMetric;
 

@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "verify/controller.h"
+#include "verify/units.h"
 
 #define RUN_NS (25 * NS_PER_S)
 #define CHECK_NS (1500 * NS_PER_MS)
@@ -27,10 +29,6 @@ static const char *keep(Runner *runner, const char *text) {
 
 static void skip(Runner *runner, Outcome *outcome, const char *reason) {
     outcome->reason = keep(runner, arena_strdup(&runner->verification->arena, reason));
-}
-
-static bool is_of_controller(const Check *check) {
-    return check->quantity == QUANTITY_BYTES_READ || check->quantity == QUANTITY_BYTES_WRITTEN;
 }
 
 static const char *why_not_here(const Runner *runner, const Scenario *scenario) {
@@ -66,6 +64,45 @@ static Outcome start_outcome(Runner *runner, const Scenario *scenario, const Che
     return outcome;
 }
 
+static int find_socket(const Runner *runner, const Outcome *outcome) {
+    const Host *host = runner->options->host;
+    int node = runner->layout.nodes[outcome->scenario->distance].number;
+    bool is_at_memory = outcome->check->quantity == QUANTITY_BYTES_AT_MEMORY;
+    for (size_t cpu = 0; is_at_memory && cpu < host->n_places; cpu++)
+        if (host->places[cpu].known && host->places[cpu].numa_node == node)
+            return host->places[cpu].socket;
+    return host->places[runner->layout.cpu].socket;
+}
+
+/* The reads that a latency is the average of. Where they are sampled, any number of them will do.
+ */
+static double count_timed_reads(const CheckedMetric *metric, const Counts *counts) {
+    for (size_t i = 0; i < metric->n_inputs; i++)
+        if (text_ends_with(metric->labels[i], "_misses"))
+            return counts->inputs[i];
+    return weigh_counts(metric, 1, counts->inputs) > 0 ? counts->steps : 0;
+}
+
+static int measure_socket(const Counting *counting, Outcome *outcome, Workload *workload,
+                          Measurement *ret, Error *error) {
+    const CheckedMetric *metric = &outcome->metric;
+    Counts counts;
+    size_t n_units = 0;
+    int r = units_measure(counting, metric, workload, &counts, &n_units, error);
+    if (r < 0)
+        return r;
+    FormulaScope scope = {.seconds = ns_to_seconds(counts.running_ns), .units = (double)n_units};
+    *ret = (Measurement){.steps = counts.steps};
+    if (outcome->check->quantity == QUANTITY_RATE) {
+        ret->value = weigh_counts(metric, 0, counts.inputs) / scope.seconds;
+    } else {
+        ret->value = formula_evaluate(metric->formula, counts.inputs, &scope) * (double)NS_PER_S;
+        ret->denominator = count_timed_reads(metric, &counts);
+    }
+    memcpy(outcome->counts, counts.inputs, sizeof(counts.inputs));
+    return 0;
+}
+
 static int measure(const Runner *runner, Outcome *outcome, Workload *workload, Measurement *ret,
                    Error *error) {
     const VerifyOptions *options = runner->options;
@@ -77,23 +114,27 @@ static int measure(const Runner *runner, Outcome *outcome, Workload *workload, M
         .kernel = options->kernel,
         .thread_kernel = options->thread_kernel,
         .cpu = runner->layout.cpu,
+        .socket = find_socket(runner, outcome),
+        .readers = &runner->readers,
         .deadline_ns = now_ns + CHECK_NS,
         .needs_whole_passes = outcome->scenario->workload == WORKLOAD_MULTIPLY,
     };
-    if (is_of_controller(outcome->check))
-        return controller_measure(&counting, metric, quantity == QUANTITY_BYTES_WRITTEN,
-                                  &runner->readers, workload, &ret->value, error);
+    if (quantity == QUANTITY_NANOSECONDS || quantity == QUANTITY_RATE)
+        return measure_socket(&counting, outcome, workload, ret, error);
+    if (metric->device)
+        return controller_measure(&counting, metric, quantity == QUANTITY_BYTES_WRITTEN, workload,
+                                  &ret->value, error);
 
     Counts counts;
     int r = counting_measure(&counting, metric, workload, &counts, error);
     if (r < 0)
         return r;
     *ret = (Measurement){
-        .value =
-            quantity == QUANTITY_NUMERATOR
-                ? weigh_counts(metric, 0, counts.inputs) / counts.steps
-                : formula_evaluate(metric->formula, counts.inputs,
-                                   &(FormulaScope){ns_to_seconds(counts.running_ns), 1, 1, 1, 1}),
+        .value = quantity == QUANTITY_NUMERATOR
+                     ? weigh_counts(metric, 0, counts.inputs) / counts.steps
+                     : formula_evaluate(
+                           metric->formula, counts.inputs,
+                           &(FormulaScope){ns_to_seconds(counts.running_ns), 1, 1, 1, 1, 1}),
         .denominator = weigh_counts(metric, 1, counts.inputs),
         .steps = counts.steps,
     };

@@ -20,7 +20,8 @@ def test_without_a_pmu_every_check_is_skipped_with_its_reason(exporter):
     for check in checks:
         assert (check["result"], check["measured"]) == ("skipped", None)
         assert check["minimum"] <= check["expected"] <= check["maximum"]
-        lacking = "memory controller" if check["metric"] == "memory_bandwidth" else "PMU"
+        of_sockets = "memory_bandwidth", "dram_latency", "socket_link", "energy"
+        lacking = "kernel has no events" if check["metric"].startswith(of_sockets) else "PMU"
         assert lacking in check["reason"] or "cannot measure" in check["reason"]
 
 

@@ -13,7 +13,10 @@ MACHINES = {
         {"split_sockets": True, "cpus": 8, "no_smt": True},
         "verify healthy; verify_with swap; verify_with stuck:2a; beside_daemon",
     ),
-    "skylake-sp": ({"cpus": 8}, "verify_with snoop:31; verify_with snoop:35; confined"),
+    "skylake-sp": (
+        {"cpus": 8},
+        "verify_with snoop:31; verify_with snoop:35; verify_with stuck:03; confined",
+    ),
     "zen5": ({}, "verify healthy; verify_with swap; verify_with stuck:c0; short_of_memory"),
     "alderlake": ({}, "verify healthy"),
 }
@@ -68,10 +71,21 @@ ON_INTEL_SERVERS = ON_ANY_SERVER | {
     "local_lock/hitm_rfo_ratio",
     "other_socket_lock/hitm_rfo_ratio",
 }
+OF_SOCKETS = {
+    "instruction_loop/package_watts",
+    "local_chase/dram_latency_nanoseconds",
+    "other_socket_chase/dram_latency_nanoseconds",
+    "local_stream/bytes_read_per_known",
+    "local_stream/link_bytes_in_per_known",
+    "local_write/bytes_written_per_known",
+    "other_socket_stream/bytes_read_per_known",
+    "other_socket_stream/link_bytes_out_per_known",
+    "other_socket_stream/link_bytes_in_per_known",
+}
 MUST_PASS = {
     "sapphirerapids": ON_INTEL_SERVERS | {f"other_node_chase/{name}" for name in CHASE_OF_DRAM},
-    "skylake-sp": ON_INTEL_SERVERS,
-    "zen5": ON_ANY_SERVER,
+    "skylake-sp": ON_INTEL_SERVERS | OF_SOCKETS | {"local_stream/dram_watts"},
+    "zen5": ON_ANY_SERVER | OF_SOCKETS,
     "alderlake": {
         f"{check}/{kind}"
         for check in ("instruction_loop/instructions_per_known", "local_chase/dram_read_ratio")
@@ -132,6 +146,7 @@ def test_it_passes_where_the_metrics_are_right(boot, machine, name):
         on("sapphirerapids", "swap", "other_socket_stream/remote_dram_traffic_ratio", "misses"),
         on("sapphirerapids", "stuck:2a", "local_chase/remote_dram_read_ratio", "counted 0"),
         on("skylake-sp", "snoop:35", "local_chase/dram_read_ratio", "misses reads of"),
+        on("skylake-sp", "stuck:03", "other_socket_stream/link_bytes_in_per_known", "received"),
         on("zen5", "stuck:c0", "instruction_loop/instructions_per_known", "wrong count"),
         on("zen5", "swap", "local_stream/remote_dram_traffic_ratio", "look misplaced"),
         on("zen5", "swap", "other_socket_chase/remote_dram_read_ratio", "look well placed"),
