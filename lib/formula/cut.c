@@ -87,17 +87,27 @@ static bool is_sum(const Node *node) {
     return node->operation == OP_ADD || node->operation == OP_SUBTRACT;
 }
 
-/* Whether @node is a sum over a divisor that does not fit, although each term does with it. */
+/* The inputs of the last term of @sum, and of the term before if that one is subtracted from. */
+static Set last_term_with_minuend(const Cutter *cutter, const Node *sum) {
+    const Node *rest = &cutter->formula->nodes[sum->operands[0]];
+    Set term = cutter->facts[sum->operands[1]].inputs;
+    unsigned minuend = is_sum(rest) ? rest->operands[1] : sum->operands[0];
+    return sum->operation == OP_SUBTRACT ? set_union(term, &cutter->facts[minuend].inputs) : term;
+}
+
+/* Whether @node is a sum over a divisor that does not fit, although each term does with it. A
+ * difference would lose more by being parted than it gains by having its divisor. */
 static bool is_divisible(const Cutter *cutter, size_t index) {
     const Node *nodes = cutter->formula->nodes, *node = &nodes[index];
     if (node->operation != OP_DIVIDE || cutter->facts[index].fits ||
         !is_sum(&nodes[node->operands[0]]))
         return false;
     Set divisor = cutter->facts[node->operands[1]].inputs;
+    bool sum_fits = cutter->facts[node->operands[0]].fits;
     unsigned rest = node->operands[0];
     for (unsigned n_terms = 1; is_sum(&nodes[rest]); rest = nodes[rest].operands[0])
-        if (++n_terms > MAX_PIECES ||
-            !set_fits(cutter, set_union(divisor, &cutter->facts[nodes[rest].operands[1]].inputs)))
+        if (++n_terms > MAX_PIECES || (sum_fits && nodes[rest].operation == OP_SUBTRACT) ||
+            !set_fits(cutter, set_union(last_term_with_minuend(cutter, &nodes[rest]), &divisor)))
             return false;
     return set_fits(cutter, set_union(divisor, &cutter->facts[rest].inputs));
 }

@@ -71,7 +71,8 @@ static int add_input(const Binding *binding, const Input *input, MetricInput *re
     ResolvedEvent resolved = *own;
     if (binding->is_vendors) { /* The vendor has chosen it, and the user can do nothing about it. */
         resolved.warning = NULL;
-        resolved.named = resolved.named && resolved.named->deprecated ? NULL : resolved.named;
+        if (resolved.event.counts_siblings || (resolved.named && resolved.named->deprecated))
+            resolved.named = NULL;
     }
     return builder_add_event(binding->builder, (size_t)(own - input->events), &resolved,
                              input->label, origin, ret);

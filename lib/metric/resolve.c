@@ -40,8 +40,8 @@ static int add_metric_entries(Builder *builder) {
             r = custom_metric_add(expander, entry);
         else if (text_starts_with(entry->name, VENDOR_MARK))
             r = vendor_metric_add(expander, entry, &vendor_names);
-        else
-            r = builtin_metric_add(builder, entry);
+        else if ((r = builtin_metric_add(builder, entry)) == -EINVAL)
+            r = vendor_metric_explain_unmarked(expander, entry, r);
         if (r < 0)
             return r;
     }

@@ -41,7 +41,7 @@ int unknown_input(Builder *builder, const MetricList *metrics, const ConfigMetri
         if (it->name)
             near_offer(&near, it->name);
     }
-    NearMatches near_metrics = {.wanted = name, .only_slips = true};
+    NearMatches near_metrics = {.wanted = name};
     for (const ConfigMetric *it = config->metrics; it < config->metrics + config->n_metrics; it++) {
         if (it->expr && strcmp(it->name, name) == 0)
             return is_for_other_cpu(builder, "metric", name);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "formula/shape.h"
 #include "metric/binding.h"
 #include "metric/entries.h"
@@ -195,4 +196,22 @@ int vendor_metric_add(Expander *expander, const ConfigMetric *entry, NameMap *se
     return is_config_fault(r)
                ? error_prefix(builder->error, -EINVAL, entry->origin, "metric '%s': ", entry->name)
                : r;
+}
+
+int vendor_metric_explain_unmarked(Expander *expander, const ConfigMetric *entry, int code) {
+    Error *error = expander_inputs(expander)->builder->error, before = *error;
+    const MetricList *metrics = NULL;
+    int r = expander_load_metrics(expander, &metrics);
+    if (r == -ENOMEM)
+        return r;
+    bool is_vendors = r == 0 && metric_list_find(metrics, entry->name, NULL, NULL);
+    for (size_t i = 0; r == 0 && i < metric_list_size(metrics); i++)
+        is_vendors |= metric_is_in_group(metric_list_get(metrics, i), entry->name);
+    *error = before;
+    if (!is_vendors && !text_starts_with(entry->name, "tma_"))
+        return code;
+    return error_set(error, -EINVAL, entry->origin,
+                     "there is no built-in metric '%s'; write \"" VENDOR_MARK
+                     "%s\" for the vendor's",
+                     entry->name, entry->name);
 }

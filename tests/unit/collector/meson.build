@@ -4,6 +4,7 @@ endforeach
 unit_tests += {
   'collector_priority': files('test_priority.c'),
   'collector_topdown': files('test_topdown.c'),
+  'collector_vendor_metrics': files('test_vendor_metrics.c'),
   'several_pmus': files('test_several_pmus.c'),
   'table_of_several_pmus': files('test_table_of_several_pmus.c'),
 }

@@ -12,11 +12,14 @@
 
 #define FROM_SOURCE "FROM.SOURCE"
 #define CONFIG_WITH(more)                                                                          \
-    "{\"event_sources\": [\"cfg_own.txt\"], \"aggregate\": \"cpu\", \"events\": [\"" FROM_SOURCE   \
+    "{\"event_sources\": [\"cfg_own.txt\", \"own.json\", \"intel.json\"], \"aggregate\": "         \
+    "\"cpu\", \"events\": [\"" FROM_SOURCE                                                         \
     "\", \"page-faults\", \"cycles:u\", \"r1d1\", \"B7.01.MSR_RSP0=0x10002\", \"msr/tsc/\","       \
     "\"cpu/event=0x24,umask=0x1/\", {\"event\": \"NO.SUCH\", \"optional\": true}" more "],"        \
     "\"metrics\": [\"dram_read_ratio\", \"remote_dram_read_ratio\", \"memory_bandwidth\","         \
-    "{\"name\": \"own\", \"expr\": \"instructions / " FROM_SOURCE "\", \"cpu_id\": \"Gen.*\"}]}"
+    "\"vendor:Group\", \"vendor:tma_share\", \"vendor:wide\","                                     \
+    "{\"name\": \"own\", \"expr\": \"instructions_per_cycle * tma_share / " FROM_SOURCE            \
+    "\", \"cpu_id\": \"Gen.*\"}]}"
 
 typedef struct Fixture {
     FakeHost *fake;
@@ -51,6 +54,18 @@ static int set_up(void **state) {
     fixture->sim->kernel.open_event = watch_open;
 
     scratch_write(fixture->fake->root, "C4.00 " FROM_SOURCE, "cfg_own.txt");
+    scratch_write(
+        fixture->fake->root,
+        "[{\"MetricName\": \"wide\", \"MetricExpr\": \"r1c4 + r2c4 + r3c4 + r4c4 + r5c4\"},"
+        " {\"MetricName\": \"a_bw\", \"MetricExpr\": \"cycles * TSC / r1c4\", \"MetricGroup\": "
+        "\"Group\"},"
+        " {\"MetricName\": \"b\", \"MetricExpr\": \"a_bw / NO.SUCH\", \"MetricGroup\": \"Group\"}]",
+        "own.json");
+    scratch_write(
+        fixture->fake->root,
+        "{\"Metrics\": [{\"MetricName\": \"Share\", \"Category\": \"TMA\", \"Level\": 1, "
+        "\"Formula\": \"a / seconds\", \"Events\": [{\"Name\": \"cycles\", \"Alias\": \"a\"}]}]}",
+        "intel.json");
     buffer_printf(&fixture->config_path, "%s/config.json", fixture->fake->root);
     *state = fixture;
     return 0;
