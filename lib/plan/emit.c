@@ -45,6 +45,8 @@ static size_t add_member(Emitter *emitter, size_t unique, bool is_source) {
     member = emitter->latest_member[unique] = plan->n_members++;
     group->n_members++;
     const UniqueEvent *source = &emitter->draft->model.uniques[unique];
+    if (source->constraint.needs_slots)
+        group->has_fractions = group->is_read_each_turn = true;
     emitter->members[member] = (Member){
         .event = source->event, .encoding = source->encoding, .is_implied = source->is_implied};
     emitter->unique_of_member[member] = unique;

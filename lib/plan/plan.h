@@ -21,7 +21,8 @@ typedef struct Group {
     size_t first_member, n_members;
     bool needs_counters;    /* If not, it is in no slot: it is always on. */
     size_t n_slots;         /* How many slots hold it. A group in all of them stays on. */
-    bool is_read_each_turn; /* It has an always-on event. */
+    bool has_fractions;     /* Of top-down. Only a read resets them, while the group is on. */
+    bool is_read_each_turn; /* It has those, or an always-on event. */
     bool is_unasked;        /* It is opened for that alone. */
 } Group;
 

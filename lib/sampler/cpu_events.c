@@ -144,22 +144,27 @@ static void open_closed_groups(CpuEvents *cpu_events, Sweep *sweep, uint64_t now
     cpu_events->reopen_ns = now_ns + cpu_events->backoff_ns;
 }
 
-/* Linux 6.16.12 forgets what cpu-clock has counted since its last read when it is disabled. */
-static void refresh_clock(const Sweep *sweep, size_t index, int fd) {
+/* Linux 6.16.12 forgets what cpu-clock has counted since its last read when it is disabled. And
+ * only a read resets Intel's top-down fractions, which else stand for ever more turns, until one
+ * more no longer moves them by a 255th. */
+static void read_before_disabling(const Sweep *sweep, size_t index, int fd) {
     const Group *group = &sweep->plan->groups[index];
     Kernel *kernel = sweep->context->kernel;
+    bool is_needed = group->has_fractions;
     for (size_t i = group->first_member; i < group->first_member + group->n_members; i++) {
         const Encoding *encoding = &sweep->plan->members[i].encoding;
-        if (encoding->type == PERF_TYPE_SOFTWARE && encoding->config == PERF_COUNT_SW_CPU_CLOCK)
-            kernel->read_group(kernel, fd, sweep->words, READ_FIRST_COUNT + group->n_members + 1);
+        is_needed |=
+            encoding->type == PERF_TYPE_SOFTWARE && encoding->config == PERF_COUNT_SW_CPU_CLOCK;
     }
+    if (is_needed)
+        kernel->read_group(kernel, fd, sweep->words, READ_FIRST_COUNT + group->n_members + 1);
 }
 
 static bool switch_group(CpuEvents *cpu_events, const Sweep *sweep, size_t index, bool on) {
     Kernel *kernel = sweep->context->kernel;
     int fd = leader_fd(cpu_events, sweep->plan, index);
     if (!on)
-        refresh_clock(sweep, index, fd);
+        read_before_disabling(sweep, index, fd);
     int r = on ? kernel->enable_group(kernel, fd) : kernel->disable_group(kernel, fd);
     if (r < 0)
         note_failure(cpu_events, sweep, index, SYSCALL_SWITCH, r);

@@ -169,6 +169,9 @@ static int read_group(Kernel *kernel, int leader_fd, uint64_t *words, size_t max
     if (max_words < sim_read_size(format, leader->n_members))
         return -ENOSPC;
     sim_group_update(sim, leader);
+    /* After intel_update_topdown_event(): a group that stops has its fractions saved, not reset. */
+    if (leader->running)
+        leader->unread_ns = 0;
 
     *word++ = format & PERF_FORMAT_GROUP ? leader->n_members : file->count;
     if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)

@@ -27,6 +27,7 @@ static bool has_fractions(const SimFile *leader) {
 
 static void update_counts(SimKernel *sim, SimFile *leader, uint64_t time_ns) {
     uint64_t n_slots = 0;
+    leader->unread_ns += leader->running ? time_ns - leader->counted_ns : 0;
     SIM_FOREACH_MEMBER(SimFile, member, leader) {
         uint64_t truth = sim->traffic(sim->userdata, &member->event, time_ns);
         uint64_t added = truth - member->truth_at_start;
@@ -34,7 +35,7 @@ static void update_counts(SimKernel *sim, SimFile *leader, uint64_t time_ns) {
         if (leader->running && (member == leader || !member->disabled))
             member->count += member->claim.is_fraction ? in_255ths(added, n_slots) : added;
         if (leader->running && member->claim.is_fraction)
-            sim->longest_fraction_ns = MAX(sim->longest_fraction_ns, time_ns - leader->counted_ns);
+            sim->longest_fraction_ns = MAX(sim->longest_fraction_ns, leader->unread_ns);
         member->truth_at_start = truth;
     }
     leader->counted_ns = time_ns;

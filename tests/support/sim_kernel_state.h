@@ -38,6 +38,7 @@ typedef struct SimFile {
     struct SimUnit *unit; /* NULL for a group that takes no counter. */
     size_t n_members;
     uint64_t counted_ns; /* When its counts were last brought up to date. */
+    uint64_t unread_ns;  /* How long it has run since it was last read while running. */
     bool running;
     uint64_t enabled_ns, running_ns, updated_ns;
     uint64_t turn; /* The lowest is first in line. */

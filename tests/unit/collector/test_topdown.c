@@ -173,6 +173,7 @@ static const struct PaceCase {
 } paces[] = {
     {"\"metrics\": []"},
     {"\"metrics\": [], \"duty\": 0.5, \"slice\": \"10s\", \"window\": \"10m\""},
+    {"\"metrics\": [\"topdown\", \"dram_read_ratio\"]"},
     {LOCALITY ", \"slice\": \"1400ms\""},
     {LOCALITY ", \"slice\": \"10s\", \"window\": \"10m\""},
 };
