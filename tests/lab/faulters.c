@@ -31,7 +31,7 @@ typedef struct Service {
     const char *mode;
     Stay stays[2]; /* It alternates between these, or keeps to the first. */
     int n_turns;   /* If this is 0, it goes on until the time is over. */
-    size_t cpus_after;
+    unsigned cpus_after;
     int priority; /* It keeps the pace, where the fair scheduler would hand out whole ticks. */
 } Service;
 
