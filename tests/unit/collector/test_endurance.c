@@ -71,7 +71,8 @@ static void end_trouble(Rig *rig) {
         sim_kernel_fail(rig->sim, call, SIM_ALL_CPUS, EIO, 0);
     sim_kernel_set_rival(rig->sim, SIM_ALL_CPUS, (SimRival){0});
     rig_set_paused(rig, false);
-    rig_run(rig, SECONDS(200));
+    /* The window must forget the faults, and it grows with the slice. */
+    rig_run(rig, rig->sim->cost_ns[SIM_READ] > 0 ? SECONDS(3600) : SECONDS(200));
 }
 
 static void assert_has_not_fallen(double **last, double total) {

@@ -34,7 +34,9 @@ static void test_sampling_allocates_nothing(void **state) {
     if (strstr(row->config, "cgroups"))
         services_start(rig);
     rig_start(rig, row->config);
-    /* The simulated kernel allocates as events are opened, and so does a cgroup that is new. */
+    /* The simulated kernel allocates as events are opened, and so does a cgroup that is new,
+     * in each of the two tallies that take turns. */
+    rig_run_rounds(rig, 0);
     rig_run_rounds(rig, 0);
     assert_int_equal(fail_each_allocation(sample, &(Run){rig}), 0);
     assert_int_equal(fail_each_libc_allocation(sample, &(Run){rig}), 0);
