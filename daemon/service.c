@@ -11,6 +11,22 @@
 #include "http/server.h"
 #include "log.h"
 #include "problem_log.h"
+#include "reload_request.h"
+
+#define MAX_ASKERS 16
+
+/* The processes that wait for a reload's result. */
+typedef struct Askers {
+    size_t n_pids;
+    pid_t pids[MAX_ASKERS];
+} Askers;
+
+/* What a config gives beside that which the collector takes. */
+typedef struct Loaded {
+    ConfigHash hash;
+    HttpSecrets *secrets;
+    bool listen_has_changed;
+} Loaded;
 
 struct Service {
     const Arguments *arguments;
@@ -20,6 +36,9 @@ struct Service {
     sd_event_source *timer;
     char *listen; /* As it was at the start. */
 
+    bool is_reloading, wants_reload;
+    Askers askers, next_askers;
+    Loaded loaded; /* The collector's thread has it until the reload is concluded. */
     ReloadStats reloads;
     Error reload_error;
     ProblemLog problem_log;
@@ -58,11 +77,86 @@ static void report(Service *service, uint64_t now_ns) {
     sd_notifyf(false, "STATUS=%s", text);
 }
 
+static int load(const Service *service, Config **config, Loaded *loaded, Error *error) {
+    int r = command_load_config(service->arguments, config, error);
+    if (r >= 0)
+        r = command_hash_config(*config, &loaded->hash, error);
+    return r < 0 ? r : http_secrets_load(&(*config)->web, &loaded->secrets, error);
+}
+
+static int load_again(void *userdata, Config **ret, Error *error) {
+    Service *service = userdata;
+    CLEANUP(config_free) Config *config = NULL;
+    int r = load(service, &config, &service->loaded, error);
+    if (r < 0)
+        return r;
+    /* Applying the rest would report success while the endpoint is not as safe as was asked. */
+    if (!http_server_can_use(service->server, service->loaded.secrets))
+        return error_set(error, -EINVAL, (Origin){.file = config->path},
+                         "switching 'tls' on or off needs a restart; restart the service");
+    service->loaded.listen_has_changed = strcmp(config->web.listen, service->listen) != 0;
+    *ret = TAKE(config);
+    return 0;
+}
+
+static void conclude_reload(void *userdata, const Error *error) {
+    Service *service = userdata;
+    ReloadStats *reloads = &service->reloads;
+    Loaded *loaded = &service->loaded;
+    reloads->last_successful = !error;
+    if (error) {
+        loaded->secrets = http_secrets_free(loaded->secrets);
+        service->reload_error = *error;
+        reloads->n_failed++;
+        reloads->last_error = service->reload_error.message;
+        return;
+    }
+    http_server_replace_secrets(service->server, TAKE(loaded->secrets));
+    memcpy(reloads->config_sha256, loaded->hash.text, sizeof(loaded->hash.text));
+    reloads->n_succeeded++;
+    reloads->last_success_time = clock_seconds(CLOCK_REALTIME);
+    reloads->last_error = NULL;
+    reloads->restart_note =
+        loaded->listen_has_changed ? "'listen' has changed, which needs a restart" : NULL;
+}
+
+static void start_reload(Service *service) {
+    sd_notify(false, "RELOADING=1");
+    service->askers = service->next_askers;
+    service->next_askers.n_pids = 0;
+    service->wants_reload = false;
+    service->is_reloading = true;
+    collector_reload(service->collector, (ReloadRequest){load_again, conclude_reload, service});
+}
+
+static void announce_reload(Service *service) {
+    const ReloadStats *reloads = &service->reloads;
+    service->is_reloading = false;
+    if (reloads->last_successful && reloads->restart_note)
+        log_warning("%s; still on %s", reloads->restart_note, http_server_url(service->server));
+    if (reloads->last_successful)
+        log_info("reloaded the config");
+    else
+        log_error("reload failed, so the old config stays: %s", reloads->last_error);
+    report(service, service->kernel.now_ns(&service->kernel));
+    sd_notify(false, "READY=1");
+    union sigval answer = {.sival_int =
+                               reloads->last_successful ? RELOAD_SUCCEEDED : RELOAD_FAILED};
+    for (size_t i = 0; i < service->askers.n_pids; i++)
+        sigqueue(service->askers.pids[i], RELOAD_ANSWER_SIGNAL, answer);
+}
+
 /* A sweep starts ahead of any request, so that rotation keeps time. Its later steps take turns with
  * the requests, so that those stay prompt. */
 static void step(Service *service) {
     uint64_t due_ns = collector_step(service->collector);
     uint64_t now_ns = service->kernel.now_ns(&service->kernel);
+    if (service->is_reloading && !collector_is_reloading(service->collector))
+        announce_reload(service);
+    if (service->wants_reload && !service->is_reloading) {
+        start_reload(service);
+        due_ns = now_ns;
+    }
     bool is_busy = due_ns <= now_ns;
     sd_event_source_set_priority(service->timer,
                                  is_busy ? SD_EVENT_PRIORITY_NORMAL : SD_EVENT_PRIORITY_IMPORTANT);
@@ -92,19 +186,14 @@ static int start(Service *service, sd_event *loop, Error *error) {
     CollectorOptions options = command_collector_options(&service->kernel);
     HttpContent content = {get_snapshot, is_ready, &service->reloads, service};
     CLEANUP(config_free) Config *config = NULL;
-    CLEANUP(http_secrets_free) HttpSecrets *secrets = NULL;
-    ConfigHash hash;
-    int r = command_load_config(service->arguments, &config, error);
-    if (r >= 0)
-        r = command_hash_config(config, &hash, error);
-    if (r >= 0)
-        r = http_secrets_load(&config->web, &secrets, error);
+    Loaded *loaded = &service->loaded;
+    int r = load(service, &config, loaded, error);
     if (r >= 0)
         r = collector_new(config, &options, &service->collector, error);
     if (r < 0)
         return r;
 
-    memcpy(service->reloads.config_sha256, hash.text, sizeof(hash.text));
+    memcpy(service->reloads.config_sha256, loaded->hash.text, sizeof(loaded->hash.text));
     service->listen = strdup(config->web.listen);
     /* An accuracy of 0 would mean a quarter of a second. */
     if (!service->listen ||
@@ -114,7 +203,7 @@ static int start(Service *service, sd_event *loop, Error *error) {
     const char *const configured[] = {service->listen, NULL};
     if (http_server_new(loop,
                         arguments->n_listen_addresses ? arguments->listen_addresses : configured,
-                        TAKE(secrets), &content, &service->server, error) < 0)
+                        TAKE(loaded->secrets), &content, &service->server, error) < 0)
         return -EIO; /* A port in use is the host's state, and may pass. */
 
     const Snapshot *snapshot = collector_snapshot(service->collector);
@@ -129,6 +218,8 @@ int service_new(sd_event *loop, const Arguments *arguments, Service **ret, Error
     CLEANUP(service_free) Service *service = calloc(1, sizeof(*service));
     if (!service)
         return error_out_of_memory(error);
+    /* With a heap for each thread, what a reload has freed in one would be no use to the other. */
+    mallopt(M_ARENA_MAX, 1);
     service->arguments = arguments;
     service->kernel = kernel_linux();
     service->reloads =
@@ -148,61 +239,21 @@ int service_new(sd_event *loop, const Arguments *arguments, Service **ret, Error
 Service *service_free(Service *service) {
     if (!service)
         return NULL;
+    collector_free(service->collector); /* First, since its thread may look at the server. */
     http_server_free(service->server);
     sd_event_source_disable_unref(service->timer);
-    collector_free(service->collector);
+    http_secrets_free(service->loaded.secrets);
     free(service->listen);
     free(service);
     return NULL;
 }
 
-static int apply_config(Service *service, Error *error) {
-    CLEANUP(config_free) Config *config = NULL;
-    CLEANUP(http_secrets_free) HttpSecrets *secrets = NULL;
-    ConfigHash hash;
-    int r = command_load_config(service->arguments, &config, error);
-    if (r >= 0)
-        r = command_hash_config(config, &hash, error);
-    if (r >= 0)
-        r = http_secrets_load(&config->web, &secrets, error);
-    if (r < 0)
-        return r;
-    /* Applying the rest would report success while the endpoint is not as safe as was asked. */
-    if (!http_server_can_use(service->server, secrets))
-        return error_set(error, -EINVAL, (Origin){.file = config->path},
-                         "switching 'tls' on or off needs a restart; restart the service");
-    r = collector_reload(service->collector, config, error);
-    if (r < 0)
-        return r;
-
-    memcpy(service->reloads.config_sha256, hash.text, sizeof(hash.text));
-    http_server_replace_secrets(service->server, TAKE(secrets));
-    bool listen_changed = strcmp(config->web.listen, service->listen) != 0;
-    service->reloads.restart_note =
-        listen_changed ? "'listen' has changed, which needs a restart" : NULL;
-    return 0;
-}
-
-bool service_reload(Service *service) {
-    ReloadStats *reloads = &service->reloads;
-    sd_notify(false, "RELOADING=1");
-    reloads->last_successful = apply_config(service, &service->reload_error) >= 0;
-    if (reloads->last_successful) {
-        reloads->n_succeeded++;
-        reloads->last_success_time = clock_seconds(CLOCK_REALTIME);
-        reloads->last_error = NULL;
-        if (reloads->restart_note)
-            log_warning("%s; still on %s", reloads->restart_note, http_server_url(service->server));
-        log_info("reloaded the config");
-    } else {
-        reloads->n_failed++;
-        reloads->last_error = service->reload_error.message;
-        log_error("reload failed, so the old config stays: %s", reloads->last_error);
-    }
+void service_reload(Service *service, pid_t asker) {
+    Askers *askers = &service->next_askers;
+    if (asker > 0 && askers->n_pids < MAX_ASKERS)
+        askers->pids[askers->n_pids++] = asker;
+    service->wants_reload = true;
     step(service);
-    malloc_trim(0);
-    sd_notify(false, "READY=1");
-    return reloads->last_successful;
 }
 
 void service_set_paused(Service *service, bool paused) {

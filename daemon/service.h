@@ -13,8 +13,9 @@ int service_new(sd_event *loop, const Arguments *arguments, Service **ret, Error
 Service *service_free(Service *service);
 DEFINE_CLEANUP(Service, service_free);
 
-/* Applies all of the config file or none of it, and logs and returns which. */
-bool service_reload(Service *service);
+/* Starts to apply all of the config file or none of it, after any reload that is under way. In the
+ * end it logs which, and answers the process @asker unless that is 0. */
+void service_reload(Service *service, pid_t asker);
 void service_set_paused(Service *service, bool paused);
 /* Answers a pause and a resume whose order is unknown. Only in the order that ends in the present
  * state does each of them change something, so that state stays, with a warning. */

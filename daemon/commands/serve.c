@@ -17,16 +17,15 @@ static bool take_pending_resume(void) {
     return sigtimedwait(&set, NULL, &(struct timespec){0}) == SIGUSR2;
 }
 
-static void reload(Service *service, const struct signalfd_siginfo *info) {
-    union sigval answer = {.sival_int = service_reload(service) ? RELOAD_SUCCEEDED : RELOAD_FAILED};
-    if (info->ssi_code == SI_QUEUE && info->ssi_int == RELOAD_WANTS_ANSWER && info->ssi_pid > 0)
-        sigqueue((pid_t)info->ssi_pid, RELOAD_ANSWER_SIGNAL, answer);
+static pid_t asker_of(const struct signalfd_siginfo *info) {
+    bool asks = info->ssi_code == SI_QUEUE && info->ssi_int == RELOAD_WANTS_ANSWER;
+    return asks ? (pid_t)info->ssi_pid : 0;
 }
 
 static int on_signal(sd_event_source *source, const struct signalfd_siginfo *info, void *userdata) {
     Service *service = userdata;
     if (info->ssi_signo == SIGHUP)
-        reload(service, info);
+        service_reload(service, asker_of(info));
     else if (info->ssi_signo == SIGUSR1 && take_pending_resume())
         service_keep_pause_state(service);
     else if (info->ssi_signo == SIGUSR1 || info->ssi_signo == SIGUSR2)

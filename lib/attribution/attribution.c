@@ -138,6 +138,15 @@ static void credit(Attribution *attribution, size_t group, const uint64_t *words
     start[last] = words[last];
 }
 
+void attribution_start_from(Attribution *attribution, size_t group, const uint64_t *words) {
+    memcpy(attribution->intervals[group].start, words,
+           (n_words(attribution, group) - 1) * sizeof(*words));
+}
+
+void attribution_skip_to(Attribution *attribution, size_t group, const uint64_t *words) {
+    credit(attribution, group, words, 0, CGROUP_UNKNOWN);
+}
+
 void attribution_running(Attribution *attribution, uint64_t cgroup) {
     resolve_pending(attribution, cgroup);
     for (size_t i = 0; i < attribution->n_live; i++) {

@@ -37,6 +37,11 @@ const Group *attribution_group(const Attribution *attribution, size_t group);
 /* The groups were closed: forgets them, and what they counted in this round. */
 void attribution_reset(Attribution *attribution);
 
+/* For a group that is older than its member which sees the switches: its words as this round
+ * starts, and as that member joins. Nobody knows whose the difference is. */
+void attribution_start_from(Attribution *attribution, size_t group, const uint64_t *words);
+void attribution_skip_to(Attribution *attribution, size_t group, const uint64_t *words);
+
 /* After each batch of these two, give it all records up to now and call attribution_catch_up(). Do
  * the same just before a batch of reads: then the few records that could lie on either side of a
  * read leave only microseconds in doubt. */

@@ -242,11 +242,22 @@ static void group_opened(void *cpu, size_t index, const OpenMember *members) {
     sampler->leader_fds[index] = members[0].fd;
     for (size_t i = 0; i < group->n_members; i++) {
         size_t member = sampler->shared->first_member + group->first_member + i;
-        program_of(sampler)->last_counts[member] = 0;
+        program_of(sampler)->last_counts[member] = members[i].count;
+        sampler->counts[group->first_member + i] = members[i].count;
+        sampler->credited[group->first_member + i] = members[i].count;
         int r = bpf_program_add_event(program_of(sampler), (__u32)member, members[i].fd);
         if (r < 0)
             break_down(sampler, r);
     }
+}
+
+/* Its events stay in this program's map, which will soon be gone. */
+static void group_leaving(void *cpu, size_t index) {
+    ((BpfSampler *)cpu)->leader_fds[index] = -1;
+}
+
+static void group_kept(void *cpu, size_t index, const KeptGroup *kept) {
+    group_opened(cpu, index, kept->members);
 }
 
 static void before_enabling(void *cpu, const GroupList *next) {
@@ -377,6 +388,8 @@ int bpf_method_new(Context *context, const HostPlan *plan, Registry *registry, A
         .closing = closing,
         .group_opened = group_opened,
         .before_enabling = before_enabling,
+        .group_leaving = group_leaving,
+        .group_kept = group_kept,
     };
     BpfMethod *method = ARENA_NEW(arena, BpfMethod, 1);
     if (!method)

@@ -148,6 +148,7 @@ static void add_member(CgroupSampler *sampler, size_t group, int leader_fd) {
     attr.disabled = 0;
 
     struct SwitchMember *member = &sampler->members[group];
+    member->enabled_ns = member->running_ns = 0;
     member->fd = open_writer(sampler, &attr, leader_fd, &member->id);
     if (member->fd < 0)
         set_failure(sampler, member->fd, SYSCALL_OPEN);
@@ -159,6 +160,41 @@ static void group_opened(void *cpu, size_t group, const OpenMember *members) {
         open_ring(sampler);
     if (sampler->ring && plan_group_has_records(sampler->plan, group))
         add_member(sampler, group, members[0].fd);
+}
+
+/* A record has the member's own times, and a read has the leader's. To learn exactly how far they
+ * are apart, the group is off for the moment in which the member joins. */
+static void group_kept(void *cpu, size_t group, const KeptGroup *kept) {
+    CgroupSampler *sampler = cpu;
+    Kernel *kernel = kernel_of(sampler);
+    uint64_t *words = sampler->pool->scratch;
+    size_t n_members = sampler->plan->groups[group].n_members;
+    words[READ_ENABLED] = kept->enabled_ns;
+    words[READ_RUNNING] = kept->running_ns;
+    for (size_t i = 0; i < n_members; i++)
+        words[READ_FIRST_COUNT + i] = kept->members[i].count;
+    attribution_start_from(&sampler->attribution, group, words);
+
+    int fd = kept->members[0].fd;
+    if (!sampler->was_tried)
+        open_ring(sampler);
+    if (kept->is_on)
+        attribution_enabled(&sampler->attribution, group);
+    if (!sampler->ring || !plan_group_has_records(sampler->plan, group))
+        return;
+    if (kept->is_on) {
+        /* Linux 6.16.12 would forget what cpu-clock has counted since its last read. */
+        kernel->read_group(kernel, fd, words, READ_FIRST_COUNT + n_members);
+        kernel->disable_group(kernel, fd);
+        kernel->read_group(kernel, fd, words, READ_FIRST_COUNT + n_members);
+        words[READ_FIRST_COUNT + n_members] = 0;
+        attribution_skip_to(&sampler->attribution, group, words);
+    }
+    add_member(sampler, group, fd);
+    sampler->members[group].enabled_ns = words[READ_ENABLED];
+    sampler->members[group].running_ns = words[READ_RUNNING];
+    if (kept->is_on)
+        kernel->enable_group(kernel, fd); /* If it fails, the next read finds the group dead. */
 }
 
 static void closing(void *cpu) {
@@ -188,7 +224,7 @@ static void group_read(void *cpu, size_t group, uint64_t *words, bool stays_on) 
 }
 
 /* Leaves out the id after each count. The sample itself may be in @scratch. */
-static const uint64_t *without_ids(const uint64_t *read, size_t n_counts, uint64_t *scratch) {
+static uint64_t *without_ids(const uint64_t *read, size_t n_counts, uint64_t *scratch) {
     memmove(scratch, read, READ_FIRST_COUNT * sizeof(*read));
     for (size_t i = 0; i < n_counts; i++)
         scratch[READ_FIRST_COUNT + i] = read[READ_FIRST_COUNT + 2 * i];
@@ -208,8 +244,10 @@ static void take_sample(CgroupSampler *sampler, const uint64_t *words, size_t n_
         size_t n_counts = attribution_group(attribution, group)->n_members + 1;
         if (sampler->members[group].id == words[n_words - 2] &&
             n_words == BARE_SAMPLE_WORDS + READ_FIRST_COUNT + 2 * n_counts) {
-            attribution_switch(attribution, group, cgroup,
-                               without_ids(&words[SAMPLE_READ], n_counts, sampler->pool->scratch));
+            uint64_t *read = without_ids(&words[SAMPLE_READ], n_counts, sampler->pool->scratch);
+            read[READ_ENABLED] += sampler->members[group].enabled_ns;
+            read[READ_RUNNING] += sampler->members[group].running_ns;
+            attribution_switch(attribution, group, cgroup, read);
             return;
         }
     }
@@ -341,6 +379,7 @@ static const CpuHooks hooks = {
     .before_enabling = before_enabling,
     .group_enabling = group_enabling,
     .after_enabling = after_enabling,
+    .group_kept = group_kept,
 };
 
 void ring_pool_init(RingPool *pool, Context *context, Registry *registry, size_t n_rings) {

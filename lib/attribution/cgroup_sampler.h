@@ -44,6 +44,7 @@ typedef struct CgroupSampler {
     struct SwitchMember {
         int fd; /* Negative if the group has none. */
         uint64_t id;
+        uint64_t enabled_ns, running_ns; /* The group's times when it joined. */
     } * members;
     Attribution attribution;
 } CgroupSampler;

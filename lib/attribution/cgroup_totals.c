@@ -40,8 +40,8 @@ struct CgroupTotals {
     bool is_lossy; /* At the end of the last round. */
 
     CpuTimes times;
-    uint64_t round_end_ns;
-    double carried_coverage; /* Stands until the first round after a reload ends; else NaN. */
+    uint64_t round_end_ns, counted_ns;
+    double carried_coverage; /* Stands until a round after a reload tells better; else NaN. */
 
     CgroupRows rows;
     CgroupValues *shown;
@@ -128,7 +128,9 @@ static bool settle(Observer *base, size_t place, const RoundCounts *ended, uint6
 }
 
 static double find_coverage(const CgroupTotals *cgroups) {
-    if (cgroups->round_end_ns == 0)
+    /* The moment between two reloads says nothing. */
+    if (cgroups->round_end_ns == 0 ||
+        (cgroups->counted_ns < CGROUP_SWEEP_PERIOD_NS && !isnan(cgroups->carried_coverage)))
         return cgroups->carried_coverage;
     double share = NAN;
     for (size_t i = 0; i < cgroups->plan->n_domains; i++)
@@ -148,6 +150,7 @@ static void end_round(Observer *base, Totals *host, uint64_t start_ns, uint64_t 
     /* The other kind of core has rounds of its own. */
     uint64_t since_ns = cgroups->round_end_ns ?: start_ns;
     cgroups->round_end_ns = MAX(end_ns, since_ns);
+    cgroups->counted_ns += cgroups->round_end_ns - since_ns;
     cpu_times_end_round(&cgroups->times, cgroups->round_end_ns - since_ns);
 
     bool is_lossy = find_coverage(cgroups) < FULL_COVERAGE;
@@ -315,6 +318,8 @@ static void take_over_domain(CgroupTotals *cgroups, const CgroupTotals *old, siz
     const Totals *from = &old->totals[old_domain];
     bool with_window = window_adopt_rows(&to->window, &from->window);
     totals_take_over(to, OTHER, from, OTHER, match, with_window);
+    if (!cgroups->context->paused)
+        totals_take_over_arrears(to, from, match);
     /* The old samplers' last round may have found more cgroups. */
     for (size_t i = 0; i < old->registry.n_tracked; i++) {
         Tracked *before = old->registry.tracked[i], *tracked;

@@ -3,111 +3,70 @@
 #include <math.h>
 
 #include "collector/problems.h"
-#include "collector/publish.h"
+#include "collector/successor.h"
+#include "collector/takeover.h"
 #include "collector/watch.h"
 #include "plan/cut.h"
 
 #define STEP_NS NS_PER_MS
 
-/* What is kept of the config in force. */
-typedef struct Wanted {
-    Settings settings;
-    Resolution *resolution;
-    Arena arena;
-} Wanted;
+/* How far a change of the setup has come, for a reload or because the host has changed. */
+typedef enum Stage { STAGE_NONE, STAGE_MAKING, STAGE_TAKING_OVER, STAGE_FREEING } Stage;
 
 struct Collector {
     CollectorOptions options;
     Context context;
-    Wanted *wanted;
-    Host *host; /* NULL for a CPU elsewhere. */
-    Setup *setup;
+    Edition edition;
     Watch watch;
     bool is_ready;
+
+    ReloadRequest request; /* Has a loader until its turn comes. */
+    Stage stage;
+    uint64_t stage_start_ns;
+    Successor successor;
+    Takeover takeover;
 
     /* While the setup could not follow a change of the host: why, and when to try again. */
     bool is_outdated;
     Error replan_error;
     uint64_t replan_ns, replan_backoff_ns;
 
-    Published published;
     Snapshot snapshot;
     uint64_t layout;
     Problems problems; /* Last, and large: pages that no problem reaches are never touched. */
 };
 
-static Wanted *wanted_free(Wanted *wanted) {
-    if (wanted) {
-        resolution_free(wanted->resolution);
-        arena_done(&wanted->arena);
-    }
-    free(wanted);
-    return NULL;
-}
-DEFINE_CLEANUP(Wanted, wanted_free);
-
-static int read_host(const Collector *collector, Host **ret, Error *error) {
-    int r = host_read(collector->options.root, ret, error);
-    if (r < 0)
-        return r == -ENOMEM ? r : -EIO;
-    if (collector->host)
-        host_remember(*ret, collector->host);
-    return 0;
+static void prepare_successor(Collector *collector, ReloadRequest request) {
+    collector->successor = (Successor){&collector->options, &collector->context, collector->context,
+                                       &collector->edition, .request = request};
 }
 
-/* Replaces the setup. Takes *host only on success, and changes nothing on failure. */
-static int switch_setup(Collector *collector, Host **host, const Wanted *wanted, Error *error) {
-    Context *context = &collector->context;
-    context->host = *host;
-    context->online = *host ? (*host)->online : context->online;
-    CLEANUP(setup_free) Setup *setup = NULL;
-    Published published;
-    int r = setup_new(context, &wanted->settings, wanted->resolution, collector->options.is_trial,
-                      &setup, error);
-    if (r >= 0 && published_init(&published, setup) < 0)
-        r = error_out_of_memory(error);
-    if (r >= 0)
-        r = setup_take_over(setup, collector->setup, error);
-    if (r < 0) {
-        context->host = collector->host;
-        return r;
-    }
+/* Returns whether the successor can take over, which can no longer fail then. */
+static bool start_takeover(Collector *collector) {
+    Successor *successor = &collector->successor;
+    if (successor->result >= 0 &&
+        takeover_init(&collector->takeover, collector->edition.setup, successor->edition.setup) < 0)
+        successor->result = error_out_of_memory(&successor->error);
+    if (successor->result >= 0)
+        collector->context.online = successor->probing.online;
+    return successor->result >= 0;
+}
 
-    setup_free(collector->setup);
-    host_free(collector->host);
-    collector->setup = TAKE(setup);
-    collector->host = TAKE(*host);
-    collector->published = published;
+/* Leaves the old edition with the successor. */
+static void swap_editions(Collector *collector) {
+    Edition old = collector->edition;
+    collector->edition = collector->successor.edition;
+    if (!collector->edition.wanted)
+        collector->edition.wanted = TAKE(old.wanted);
+    collector->successor.edition = old;
+
+    collector->context.host = collector->edition.host;
     collector->watch.probe_backoff_ns = collector->watch.next_probe_ns = 0;
     collector->is_outdated = false;
     collector->replan_backoff_ns = 0;
     collector->layout++;
-    context->generation++;
-    context->problems_changed = true;
-    return 0;
-}
-
-static int apply_config(Collector *collector, const Config *config, Error *error) {
-    const CpuId *cpu_id = collector->options.cpu_id;
-    CLEANUP(host_free) Host *host = NULL;
-    CLEANUP(wanted_free) Wanted *wanted = calloc(1, sizeof(*wanted));
-    if (!wanted)
-        return error_out_of_memory(error);
-    int r = cpu_id ? 0 : read_host(collector, &host, error);
-    if (r >= 0)
-        r = settings_from_config(config, host, &wanted->arena, &wanted->settings, error);
-    if (r >= 0)
-        r = cpu_id ? resolve_for_cpu(config, cpu_id, &wanted->resolution, error)
-                   : resolve_for_host(config, host, &wanted->resolution, error);
-    if (r >= 0)
-        r = plan_cut_metrics(wanted->resolution, error);
-    if (r >= 0)
-        r = switch_setup(collector, &host, wanted, error);
-    if (r < 0)
-        return r;
-    wanted_free(collector->wanted);
-    collector->wanted = TAKE(wanted);
-    return 0;
+    collector->context.generation++;
+    collector->context.problems_changed = true;
 }
 
 int collector_new(const Config *config, const CollectorOptions *options, Collector **ret,
@@ -125,9 +84,13 @@ int collector_new(const Config *config, const CollectorOptions *options, Collect
         .has_threads = options->has_threads,
         .random = {options->seed},
     };
-    int r = apply_config(collector, config, error);
-    if (r < 0)
-        return r;
+    prepare_successor(collector, (ReloadRequest){0});
+    successor_make(&collector->successor, config);
+    if (!start_takeover(collector)) {
+        *error = collector->successor.error;
+        return collector->successor.result;
+    }
+    swap_editions(collector);
     *ret = TAKE(collector);
     return 0;
 }
@@ -135,45 +98,91 @@ int collector_new(const Config *config, const CollectorOptions *options, Collect
 Collector *collector_free(Collector *collector) {
     if (!collector)
         return NULL;
-    setup_free(collector->setup);
-    wanted_free(collector->wanted);
-    host_free(collector->host);
+    successor_wait(&collector->successor);
+    edition_done(&collector->successor.edition);
+    edition_done(&collector->edition);
     free(collector);
     return NULL;
 }
 
-int collector_reload(Collector *collector, const Config *config, Error *error) {
-    collector->context.generation++; /* A failure is news too. */
-    return apply_config(collector, config, error);
+void collector_reload(Collector *collector, ReloadRequest request) {
+    collector->request = request;
 }
 
-/* On failure the old setup goes on, and says that it misses something. */
-static void replan(Collector *collector, uint64_t now_ns) {
-    CLEANUP(host_free) Host *host = NULL;
-    Error *error = &collector->replan_error;
-    if (read_host(collector, &host, error) >= 0 &&
-        switch_setup(collector, &host, collector->wanted, error) >= 0)
-        return;
+bool collector_is_reloading(const Collector *collector) {
+    return collector->request.load ||
+           (collector->stage != STAGE_NONE && collector->successor.request.load);
+}
+
+static void start_change(Collector *collector, ReloadRequest request) {
+    prepare_successor(collector, request);
+    successor_start_making(&collector->successor);
+    collector->stage = STAGE_MAKING;
+    collector->stage_start_ns = context_now_ns(&collector->context);
+}
+
+/* The old setup goes on, and says that it misses something. */
+static void postpone_replan(Collector *collector) {
+    collector->replan_error = collector->successor.error;
     collector->is_outdated = collector->context.problems_changed = true;
-    collector->replan_backoff_ns = next_backoff_ns(MAX(collector->replan_backoff_ns, NS_PER_S / 2),
-                                                   settings_retry_ns(&collector->wanted->settings));
-    collector->replan_ns = now_ns + collector->replan_backoff_ns;
+    collector->replan_backoff_ns =
+        next_backoff_ns(MAX(collector->replan_backoff_ns, NS_PER_S / 2),
+                        settings_retry_ns(&collector->edition.wanted->settings));
+    collector->replan_ns = context_now_ns(&collector->context) + collector->replan_backoff_ns;
+}
+
+static void end_change(Collector *collector) {
+    Successor *successor = &collector->successor;
+    const ReloadRequest *request = &successor->request;
+    if (request->load) {
+        collector->context.generation++; /* A failure is news too. */
+        request->conclude(request->userdata, successor->result < 0 ? &successor->error : NULL);
+    } else if (successor->result < 0) {
+        postpone_replan(collector);
+    }
+    successor_start_freeing(successor);
+    collector->stage = STAGE_FREEING;
+    collector->stage_start_ns = context_now_ns(&collector->context);
+}
+
+static bool run_is_over(const Context *context) {
+    return context->end_ns > 0 && context_now_ns(context) >= context->end_ns;
+}
+
+/* Returns when to go on. */
+static uint64_t take_over(Collector *collector, uint64_t yield_ns) {
+    uint64_t due_ns = takeover_step(&collector->takeover, yield_ns);
+    if (due_ns != SAMPLER_FINISHED)
+        return due_ns;
+    takeover_finish(&collector->takeover);
+    swap_editions(collector);
+    end_change(collector);
+    return context_now_ns(&collector->context);
+}
+
+static void follow_thread(Collector *collector) {
+    if (collector->stage == STAGE_NONE || successor_is_busy(&collector->successor))
+        return;
+    if (collector->stage == STAGE_FREEING)
+        collector->stage = STAGE_NONE;
+    else if (!run_is_over(&collector->context) && start_takeover(collector))
+        collector->stage = STAGE_TAKING_OVER;
+    else
+        end_change(collector);
 }
 
 static void follow_host(Collector *collector, uint64_t now_ns) {
     const Context *context = &collector->context;
-    if (context->end_ns > 0 && now_ns >= context->end_ns)
+    if (run_is_over(context))
         return;
-    bool has_changed = watch_poll(&collector->watch, collector->setup, now_ns);
+    bool has_changed = watch_poll(&collector->watch, collector->edition.setup, now_ns);
     if (collector->is_outdated ? now_ns >= collector->replan_ns && !context->paused : has_changed)
-        replan(collector, now_ns);
+        start_change(collector, (ReloadRequest){0});
 }
 
-uint64_t collector_step(Collector *collector) {
+static uint64_t step_setup(Collector *collector) {
     Context *context = &collector->context;
-    follow_host(collector, context_now_ns(context));
-
-    const Setup *setup = collector->setup;
+    const Setup *setup = collector->edition.setup;
     uint64_t yield_ns = context_now_ns(context) + STEP_NS, due_ns = COLLECTOR_FINISHED;
     bool all_have_counted = true;
     for (size_t i = 0; i < setup->n_domains; i++) {
@@ -188,8 +197,31 @@ uint64_t collector_step(Collector *collector) {
     return setup->workloads ? workloads_step(setup->workloads, due_ns) : due_ns;
 }
 
+uint64_t collector_step(Collector *collector) {
+    const Context *context = &collector->context;
+    if (collector->stage == STAGE_TAKING_OVER)
+        return take_over(collector, context_now_ns(context) + STEP_NS);
+    if (collector->stage == STAGE_NONE && collector->request.load) {
+        start_change(collector, collector->request);
+        collector->request = (ReloadRequest){0};
+    } else if (collector->stage == STAGE_NONE) {
+        follow_host(collector, context_now_ns(context));
+    }
+    follow_thread(collector);
+    if (collector->stage == STAGE_TAKING_OVER)
+        return context_now_ns(context);
+
+    uint64_t due_ns = step_setup(collector);
+    if (collector->stage == STAGE_NONE && !collector->request.load)
+        return due_ns;
+    /* The longer the thread has taken, the less often it is looked at. */
+    uint64_t now_ns = context_now_ns(context);
+    uint64_t wait_ns = STEP_NS / 2 + MIN((now_ns - collector->stage_start_ns) / 4, NS_PER_S);
+    return MIN(due_ns, collector->successor.has_thread ? now_ns + wait_ns : now_ns);
+}
+
 uint64_t collector_round_ns(const Collector *collector) {
-    const Setup *setup = collector->setup;
+    const Setup *setup = collector->edition.setup;
     uint64_t round_ns = 0;
     for (size_t i = 0; i < setup->n_domains; i++) {
         Rotation rotation = setup->plan->domains[i].rotation;
@@ -200,7 +232,9 @@ uint64_t collector_round_ns(const Collector *collector) {
 }
 
 void collector_finish(Collector *collector, bool cuts_round) {
-    const Setup *setup = collector->setup;
+    while (collector->stage == STAGE_TAKING_OVER)
+        take_over(collector, UINT64_MAX);
+    const Setup *setup = collector->edition.setup;
     collector->context.end_ns = context_now_ns(&collector->context);
     for (size_t i = 0; i < setup->n_domains; i++)
         if (setup->domains[i].sampler &&
@@ -219,16 +253,17 @@ void collector_set_paused(Collector *collector, bool paused) {
 }
 
 const HostPlan *collector_plan(const Collector *collector) {
-    return collector->setup->plan;
+    return collector->edition.setup->plan;
 }
 
 size_t collector_totals_bytes(const Collector *collector) {
-    return collector->setup->quota.asked;
+    return collector->edition.setup->quota.asked;
 }
 
 const Problem *collector_problems(Collector *collector, size_t *ret_n_problems) {
-    if (collector->context.problems_changed) {
-        problems_collect(&collector->problems, collector->setup,
+    /* A sampler that has handed over would take a group's one idle round for starvation. */
+    if (collector->context.problems_changed && collector->stage != STAGE_TAKING_OVER) {
+        problems_collect(&collector->problems, collector->edition.setup,
                          collector->options.spare_descriptors,
                          collector->is_outdated ? &collector->replan_error : NULL);
         collector->context.problems_changed = false;
@@ -239,7 +274,7 @@ const Problem *collector_problems(Collector *collector, size_t *ret_n_problems) 
 }
 
 static double find_age_seconds(const Collector *collector) {
-    const Setup *setup = collector->setup;
+    const Setup *setup = collector->edition.setup;
     double age = NAN;
     for (size_t i = 0; i < setup->n_domains; i++) {
         uint64_t end_ns = setup->totals[i].newest_round_ns;
@@ -252,8 +287,8 @@ static double find_age_seconds(const Collector *collector) {
 
 static const Snapshot *take_snapshot(Collector *collector, bool with_nodes) {
     const Context *context = &collector->context;
-    const Setup *setup = collector->setup;
-    Published *published = &collector->published;
+    const Setup *setup = collector->edition.setup;
+    Published *published = &collector->edition.published;
     size_t n_problems;
     const Problem *problems = collector_problems(collector, &n_problems);
     double age_seconds = collector->snapshot.age_seconds = find_age_seconds(collector);
@@ -265,14 +300,14 @@ static const Snapshot *take_snapshot(Collector *collector, bool with_nodes) {
     collector->snapshot = (Snapshot){
         .generation = context->generation,
         .layout = collector->layout,
-        .cpu_id = collector->wanted->resolution->cpu_id.text,
-        .microarchitecture = collector->wanted->resolution->microarchitecture,
-        .model_name = collector->host ? collector->host->model_name : "",
-        .host_name = collector->host ? collector->host->name : "",
+        .cpu_id = collector->edition.wanted->resolution->cpu_id.text,
+        .microarchitecture = collector->edition.wanted->resolution->microarchitecture,
+        .model_name = collector->edition.host ? collector->edition.host->model_name : "",
+        .host_name = collector->edition.host ? collector->edition.host->name : "",
         .age_seconds = age_seconds,
         .paused = context->paused,
         .excludes_guests = setup->plan->excludes_guests,
-        .duty = collector->wanted->settings.duty,
+        .duty = collector->edition.wanted->settings.duty,
         .stats = context->stats,
         .n_domains = published->n_domains,
         .domains = published->domains,

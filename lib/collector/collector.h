@@ -18,8 +18,8 @@ typedef struct CollectorOptions {
      */
     uint64_t run_ns;
     bool is_open_ended; /* @run_ns is only a guess: the run lasts until collector_finish(). */
-    bool has_threads; /* Slow files are read by a thread. A simulated clock cannot wait for one. */
-    bool is_trial;    /* Rounds that would be long are made short. The plan stays as it is. */
+    bool has_threads;   /* Slow work is done by a thread. A simulated clock cannot wait for one. */
+    bool is_trial;      /* Rounds that would be long are made short. The plan stays as it is. */
     /* If set, it plans for that CPU, looks at no host, and takes no kernel. Borrowed. */
     const CpuId *cpu_id;
 } CollectorOptions;
@@ -32,9 +32,20 @@ int collector_new(const Config *config, const CollectorOptions *options, Collect
 Collector *collector_free(Collector *collector);
 DEFINE_CLEANUP(Collector, collector_free);
 
-/* Switches to @config. Totals whose definition is unchanged carry on. On failure nothing changes.
+typedef struct ReloadRequest {
+    /* May run on another thread. Returns 0 and a config that the collector frees, or an errno. */
+    int (*load)(void *userdata, Config **ret, Error *error);
+    /* Comes from collector_step() as the new config comes into force, or with the @error. */
+    void (*conclude)(void *userdata, const Error *error);
+    void *userdata;
+} ReloadRequest;
+
+/* Has the next steps switch to another config, while counting and snapshots go on. Groups and
+ * totals whose definition is unchanged carry on. On failure nothing changes. */
+void collector_reload(Collector *collector, ReloadRequest request);
+/* It ends a little after its conclusion, once the old setup is freed. Ask for no other until then.
  */
-int collector_reload(Collector *collector, const Config *config, Error *error);
+bool collector_is_reloading(const Collector *collector);
 
 #define COLLECTOR_FINISHED UINT64_MAX
 

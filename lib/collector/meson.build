@@ -4,6 +4,8 @@ lib_sources += files(
   'problems.c',
   'publish.c',
   'setup.c',
+  'successor.c',
+  'takeover.c',
   'watch.c',
   'workloads.c',
 )

@@ -7,7 +7,7 @@
 static PmuLimits probe_domain(void *userdata, size_t index, const DomainPlan *planned,
                               bool *refused) {
     const Setup *setup = userdata;
-    const Context *context = setup->context;
+    const Context *context = setup->probing;
     DomainSetup *domain = &setup->domains[index];
     const Place *place = places_first_online(&planned->places, &context->online);
     domain->was_probed = place && !context->paused;
@@ -22,7 +22,7 @@ static PmuLimits probe_domain(void *userdata, size_t index, const DomainPlan *pl
 }
 
 static bool takes_offered(void *userdata, const DomainPlan *planned, size_t event) {
-    const Context *context = ((const Setup *)userdata)->context;
+    const Context *context = ((const Setup *)userdata)->probing;
     const Place *place = places_first_online(&planned->places, &context->online);
     size_t n_descriptors = planned->places.n_places * (planned->plan->n_members + 1);
     return place && !context->paused && n_descriptors <= (context->max_descriptors ?: SIZE_MAX) &&
@@ -31,11 +31,11 @@ static bool takes_offered(void *userdata, const DomainPlan *planned, size_t even
 
 static int make_plan(Setup *setup, const Settings *settings, const Resolution *resolution,
                      Error *error) {
-    const Host *host = setup->context->host;
+    const Host *host = setup->probing->host;
     CgroupSupport *support = &setup->cgroup_support;
     bool probes = !setup->context->only_plans;
     if (probes && settings->cgroups.enabled &&
-        cgroup_support_probe(setup->context, &settings->selected, support) < 0)
+        cgroup_support_probe(setup->probing, &settings->selected, support) < 0)
         return error_out_of_memory(error);
     Prober prober = {probe_domain, takes_offered, setup, cgroup_support_is_lacking(support)};
     int r = host_plan_new(settings, resolution, host, probes ? &prober : NULL, &setup->plan, error);
@@ -116,12 +116,13 @@ static int allocate(Setup *setup, const Resolution *resolution) {
     return 0;
 }
 
-int setup_new(Context *context, const Settings *settings, const Resolution *resolution,
-              bool is_trial, Setup **ret, Error *error) {
+int setup_new(Context *context, const Context *probing, const Settings *settings,
+              const Resolution *resolution, bool is_trial, Setup **ret, Error *error) {
     CLEANUP(setup_free) Setup *setup = calloc(1, sizeof(*setup));
     if (!setup || allocate(setup, resolution) < 0)
         return error_out_of_memory(error);
     setup->context = context;
+    setup->probing = probing;
     int r = make_plan(setup, settings, resolution, error);
     if (r < 0)
         return r;
@@ -135,13 +136,14 @@ int setup_new(Context *context, const Settings *settings, const Resolution *reso
         r = cgroup_totals_new(context, setup->plan, &setup->cgroup_support, &setup->quota,
                               &setup->cgroups);
     if (setup->cgroups)
-        r = workloads_new(context, setup->plan, cgroup_totals_registry(setup->cgroups),
-                          &setup->workloads);
+        r = workloads_new(context, probing->host, setup->plan,
+                          cgroup_totals_registry(setup->cgroups), &setup->workloads);
     for (size_t i = 0; r >= 0 && i < setup->n_domains; i++)
         r = start_domain(setup, i, is_trial);
     if (r < 0)
         return cost_check_memory(setup->plan, &setup->quota, error) ?: error_out_of_memory(error);
     setup->arena.quota = NULL;
+    setup->probing = NULL;
     *ret = TAKE(setup);
     return 0;
 }
@@ -157,48 +159,6 @@ Setup *setup_free(Setup *setup) {
     arena_done(&setup->arena);
     free(setup);
     return NULL;
-}
-
-/* The cgroups that had series are tracked before a scan can fill their places. */
-static int find_cgroups(Setup *setup, const Setup *old) {
-    if (!setup->cgroups)
-        return 0;
-    if (old && old->cgroups && cgroup_totals_prepare(setup->cgroups, old->cgroups) < 0)
-        return -ENOMEM;
-    return workloads_start(setup->workloads, old ? old->workloads : NULL);
-}
-
-int setup_take_over(Setup *setup, Setup *old, Error *error) {
-    if (find_cgroups(setup, old) < 0)
-        return error_out_of_memory(error);
-    if (!old)
-        return 0;
-    CLEANUP(arena_done) Arena arena = {0};
-    bool with_cgroups = setup->cgroups && old->cgroups;
-    DomainMatch *matches = match_plans(old->plan, setup->plan, &arena);
-    DomainMatch *cgroup_matches = with_cgroups ? match_plans(old->plan, setup->plan, &arena) : NULL;
-    if (!matches ||
-        (with_cgroups && (!cgroup_matches || match_narrow_to_cgroups(cgroup_matches, old->plan,
-                                                                     setup->plan, &arena) < 0)))
-        return error_out_of_memory(error);
-
-    for (size_t i = 0; i < old->n_domains; i++)
-        if (old->domains[i].sampler)
-            sampler_finish(old->domains[i].sampler);
-    derived_update(old->derived, &setup->context->online);
-    derived_update_nodes(old->derived, &setup->context->online);
-    for (size_t i = 0; i < old->n_domains; i++) {
-        size_t index = matches[i].domain;
-        if (index == PLAN_NONE)
-            continue;
-        host_totals_take_over(&setup->totals[index], &old->totals[i], &matches[i]);
-        derived_take_over(&setup->derived[index], &old->derived[i], &matches[i]);
-        budget_take_over(sampler_budget(setup->domains[index].sampler),
-                         sampler_budget(old->domains[i].sampler));
-    }
-    if (with_cgroups)
-        cgroup_totals_take_over(setup->cgroups, old->cgroups, cgroup_matches);
-    return 0;
 }
 
 bool setup_refusal_has_passed(const Setup *setup) {

@@ -15,6 +15,7 @@ typedef struct DomainSetup {
 
 typedef struct Setup {
     Context *context;
+    const Context *probing; /* Only while it is being made. */
     HostPlan *plan;
     size_t n_domains;
     DomainSetup *domains; /* These three follow the plan's domains. */
@@ -27,17 +28,15 @@ typedef struct Setup {
     Arena arena;
 } Setup;
 
-/* Probes the context's host and plans for it, or only plans if the context says so. Opens nothing
- * else yet. In a trial, rounds that would be long are made short. Borrows its arguments. Returns 0,
- * -ENOMEM, or -E2BIG if the config asks for too much. */
-int setup_new(Context *context, const Settings *settings, const Resolution *resolution,
-              bool is_trial, Setup **ret, Error *error);
+/* Probes the host and plans for it, or only plans if the context says so. Opens no group yet. In a
+ * trial, rounds that would be long are made short. @probing is a copy of @context with the new
+ * host: of @context itself it reads only what never changes, so another thread may be using that.
+ * Borrows its arguments. Returns 0, -ENOMEM, or -E2BIG if the config asks for too much. */
+int setup_new(Context *context, const Context *probing, const Settings *settings,
+              const Resolution *resolution, bool is_trial, Setup **ret, Error *error);
+/* Leaves the context alone if no group is open. */
 Setup *setup_free(Setup *setup);
 DEFINE_CLEANUP(Setup, setup_free);
-
-/* Finds the cgroups. Stops @old, unless that is NULL, and carries its totals over. Returns 0, or
- * -ENOMEM with @old unchanged. */
-int setup_take_over(Setup *setup, Setup *old, Error *error);
 
 /* Whether a probe would now give another answer than the one that the plan rests on. */
 bool setup_refusal_has_passed(const Setup *setup);

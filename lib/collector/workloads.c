@@ -38,11 +38,12 @@ static size_t find_stall_metric(const CgroupSeries *series) {
     return index;
 }
 
-int workloads_new(Context *context, const HostPlan *plan, Registry *registry, Workloads **ret) {
+int workloads_new(Context *context, const Host *host, const HostPlan *plan, Registry *registry,
+                  Workloads **ret) {
     const Settings *settings = plan->settings;
     InventoryOptions options = {
-        .root = context->host->root,
-        .nodes = &context->host->nodes,
+        .root = host->root,
+        .nodes = &host->nodes,
         .period_ns = MIN(MAX(settings->window_ns / 2, NS_PER_S), LONGEST_READ_PERIOD_NS),
         .works_at_once = context->run_ns > 0,
         .has_thread = context->has_threads,

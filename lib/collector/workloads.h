@@ -8,7 +8,8 @@
 typedef struct Workloads Workloads;
 
 /* Borrows its arguments. Returns 0 or -ENOMEM. */
-int workloads_new(Context *context, const HostPlan *plan, Registry *registry, Workloads **ret);
+int workloads_new(Context *context, const Host *host, const HostPlan *plan, Registry *registry,
+                  Workloads **ret);
 Workloads *workloads_free(Workloads *workloads);
 DEFINE_CLEANUP(Workloads, workloads_free);
 /* What workloads_new() takes for the rows of its snapshot. */

@@ -39,7 +39,8 @@ int totals_init(Totals *totals, const DomainPlan *planned, size_t max_subjects, 
         return -ENOMEM;
     totals->sums = ARENA_NEW(arena, double, max_subjects * totals->n_columns);
     totals->round = ARENA_NEW(arena, double, max_subjects * totals->n_columns);
-    return totals->sums && totals->round ? 0 : -ENOMEM;
+    totals->arrears = ARENA_NEW(arena, Arrears, domain->n_sets + domain->n_events);
+    return totals->sums && totals->round && totals->arrears ? 0 : -ENOMEM;
 }
 
 static double *sums_of(const Totals *totals, size_t subject) {
@@ -164,6 +165,47 @@ void totals_correct_part(Totals *totals, size_t subject, Totals *whole, size_t w
                 &whole->round[whole_subject * whole->n_columns], changes, weights);
 }
 
+/* The columns of one set or event. */
+typedef struct Columns {
+    size_t first, count, running;
+} Columns;
+
+static void pay_arrears(Totals *totals, Arrears *arrears, Columns columns, uint64_t length_ns) {
+    double *end = &totals->round[totals->n_subjects * totals->n_columns], *row = totals->round;
+    while (row < end && row[columns.running] == 0)
+        row += totals->n_columns;
+    if (row == end) {
+        uint64_t missed_ns = arrears->has_lapsed ? 0 : arrears->due_ns + length_ns;
+        *arrears = (Arrears){.missed_ns = missed_ns, .has_lapsed = true};
+        return;
+    }
+    /* A round that was itself cut short must not stand for much more than a turn does. */
+    uint64_t paid_ns = MIN(arrears->due_ns, length_ns * MAX(totals->planned->plan->n_slots, 1));
+    for (; paid_ns > 0 && row < end; row += totals->n_columns)
+        for (size_t i = columns.first; i < columns.first + columns.count; i++)
+            row[i] *= 1 + (double)paid_ns / (double)length_ns;
+    uint64_t rest_ns = arrears->due_ns - paid_ns;
+    *arrears = (Arrears){.due_ns = rest_ns, .missed_ns = rest_ns};
+}
+
+static void pay_all_arrears(Totals *totals, uint64_t length_ns) {
+    const Domain *domain = totals->planned->domain;
+    Arrears *arrears = totals->arrears;
+    for (size_t i = 0; i < domain->n_sets; i++, arrears++) {
+        Columns columns = {totals->set_columns[i], set_width(totals, i),
+                           totals->first_running_column + i};
+        if (set_is_planned(totals, i))
+            pay_arrears(totals, arrears, columns, length_ns);
+    }
+    for (size_t i = 0; i < domain->n_events; i++, arrears++) {
+        size_t first = event_column(totals, i);
+        if (totals->planned->plan->events[i].n_sources > 0)
+            pay_arrears(totals, arrears,
+                        (Columns){first + EVENT_COUNT, 1, first + EVENT_RUNNING_SECONDS},
+                        length_ns);
+    }
+}
+
 void totals_end_round(Totals *totals, uint64_t length_ns, bool enters_window) {
     /* A correction that takes a whole count away may leave a trace of rounding. */
     for (size_t i = 0; i < totals->n_subjects * totals->n_columns; i++)
@@ -173,6 +215,7 @@ void totals_end_round(Totals *totals, uint64_t length_ns, bool enters_window) {
     for (size_t subject = 0; enters_window && subject < totals->n_subjects; subject++)
         window_put(&totals->window, subject * totals->n_window_columns,
                    &totals->round[subject * totals->n_columns], totals->n_window_columns);
+    pay_all_arrears(totals, length_ns);
     for (size_t i = 0; i < totals->n_subjects * totals->n_columns; i++) {
         totals->sums[i] += totals->round[i];
         totals->round[i] = 0;
@@ -206,6 +249,21 @@ void totals_take_over(Totals *totals, size_t subject, const Totals *old, size_t 
             window_copy(&totals->window, totals_window_column(totals, subject, set), &old->window,
                         totals_window_column(old, old_subject, i), set_width(old, i));
     }
+}
+
+static void hand_on(Arrears *to, const Arrears *from, const size_t *matches, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (matches[i] != PLAN_NONE)
+            to[matches[i]] = (Arrears){.due_ns = from[i].missed_ns, .missed_ns = from[i].missed_ns};
+}
+
+void totals_take_over_arrears(Totals *totals, const Totals *old, const DomainMatch *match) {
+    const Domain *from = old->planned->domain;
+    if (!rotation_has_turns(old->planned->rotation))
+        return;
+    hand_on(totals->arrears, old->arrears, match->sets, from->n_sets);
+    hand_on(totals->arrears + totals->planned->domain->n_sets, old->arrears + from->n_sets,
+            match->events, from->n_events);
 }
 
 double totals_of_event(const Totals *totals, size_t subject, size_t event) {

@@ -10,6 +10,14 @@
 #include "estimate/round.h"
 #include "estimate/window.h"
 
+/* A reload cuts a round short, perhaps before the turn of an event or a set. The next round's
+ * counts then stand for that time too. */
+typedef struct Arrears {
+    uint64_t due_ns;    /* Time that a reload has handed on. */
+    uint64_t missed_ns; /* What a reload would hand on now. */
+    bool has_lapsed;    /* The last round did not count it. A second such round is no cut. */
+} Arrears;
+
 /* A subject has a row of columns. Each input set has one for each of its events, and then one for
  * the seconds that they stand for. The sets that are planned come first, and only those are in the
  * window. Then follow each set's running time, and each event's count and running time. */
@@ -22,6 +30,7 @@ typedef struct Totals {
     double *sums;  /* [subject * n_columns + column] */
     double *round; /* The same for the round that is ending. A scrape sees all of it or nothing. */
     Window window;
+    Arrears *arrears; /* For each set, and then each event. */
 } Totals;
 
 /* A subject takes no memory until it is used. Returns 0 or -ENOMEM. */
@@ -44,6 +53,8 @@ void totals_clear_subject(Totals *totals, size_t subject);
  * @with_window, for which window_adopt_rows() must have succeeded. */
 void totals_take_over(Totals *totals, size_t subject, const Totals *old, size_t old_subject,
                       const DomainMatch *match, bool with_window);
+/* Follows a last round of @old that was not paused. */
+void totals_take_over_arrears(Totals *totals, const Totals *old, const DomainMatch *match);
 
 /* The event's total, times its scale. */
 double totals_of_event(const Totals *totals, size_t subject, size_t event);

@@ -83,6 +83,39 @@ void cpu_events_close(CpuEvents *cpu_events, const Plan *plan, Context *context)
     cpu_events->n_closed_groups = plan->n_groups;
 }
 
+void cpu_events_take_over(CpuEvents *cpu_events, const Sweep *sweep, CpuEvents *old,
+                          const Plan *old_plan, const size_t *new_groups) {
+    const Plan *plan = sweep->plan;
+    for (size_t i = 0; i < old_plan->n_groups; i++) {
+        OpenGroup *group = &old->groups[i];
+        if (!group->is_open || new_groups[i] == PLAN_NONE)
+            continue;
+        NOTIFY(old, group_leaving, i);
+        memcpy(&cpu_events->members[plan->groups[new_groups[i]].first_member],
+               &old->members[old_plan->groups[i].first_member],
+               old_plan->groups[i].n_members * sizeof(OpenMember));
+        cpu_events->groups[new_groups[i]] = (OpenGroup){
+            .is_open = true,
+            .is_on = group->is_on,
+            .enabled_ns = group->enabled_ns,
+            .running_ns = group->running_ns,
+            .unread_since_ns = group->unread_since_ns,
+        };
+        cpu_events->n_closed_groups--;
+        group->is_open = group->is_on = false;
+    }
+    /* First, so that the two observers never need room at the same time. */
+    cpu_events_close(old, old_plan, sweep->context);
+
+    for (size_t i = 0; i < plan->n_groups; i++) {
+        const OpenGroup *group = &cpu_events->groups[i];
+        KeptGroup kept = {&cpu_events->members[plan->groups[i].first_member], group->enabled_ns,
+                          group->running_ns, group->is_on};
+        if (group->is_open)
+            NOTIFY(cpu_events, group_kept, i, &kept);
+    }
+}
+
 static SyscallError open_group(CpuEvents *cpu_events, const Sweep *sweep, size_t index) {
     const Plan *plan = sweep->plan;
     Context *context = sweep->context;

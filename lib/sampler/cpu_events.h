@@ -69,6 +69,10 @@ UNUSED static inline bool is_nearly_all(uint64_t part_ns, uint64_t whole_ns) {
 
 int cpu_events_init(CpuEvents *cpu_events, const Place *place, const Plan *plan, Arena *arena);
 void cpu_events_close(CpuEvents *cpu_events, const Plan *plan, Context *context);
+/* Takes the open groups of @old that have a place in @new_groups, and closes its others. It follows
+ * the last visit to @old, and comes before the first to @cpu_events. */
+void cpu_events_take_over(CpuEvents *cpu_events, const Sweep *sweep, CpuEvents *old,
+                          const Plan *old_plan, const size_t *new_groups);
 
 /* A visit has these steps, in this order. Siblings may share the offcore MSRs, so all CPUs of a
  * core disable their groups before any enables the next ones. @now_ns is from before the visit. */

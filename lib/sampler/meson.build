@@ -4,6 +4,7 @@ lib_sources += files(
   'budget.c',
   'context.c',
   'cpu_events.c',
+  'handover.c',
   'probe.c',
   'sampler.c',
   'schedule.c',

@@ -11,6 +11,13 @@ typedef struct OpenMember {
     uint64_t count; /* At the last read. */
 } OpenMember;
 
+/* A group that another sampler has opened, as that one last read it. */
+typedef struct KeptGroup {
+    const OpenMember *members;
+    uint64_t enabled_ns, running_ns;
+    bool is_on;
+} KeptGroup;
+
 typedef struct GroupList {
     size_t n_groups;
     size_t *groups;
@@ -33,6 +40,11 @@ typedef struct CpuHooks {
     void (*before_enabling)(void *cpu, const GroupList *next);
     void (*group_enabling)(void *cpu, size_t group);
     void (*after_enabling)(void *cpu, bool ends_round, uint64_t now_ns);
+
+    /* In a handover the old observer hears of each group that stays open, and then of closing. The
+     * new one hears of those groups in place of their opening. */
+    void (*group_leaving)(void *cpu, size_t group);
+    void (*group_kept)(void *cpu, size_t group, const KeptGroup *kept);
 } CpuHooks;
 
 typedef struct Observer {

@@ -1,39 +1,8 @@
 #include "sampler/sampler.h"
 
-#include "sampler/cpu_events.h"
-#include "sampler/schedule.h"
+#include "sampler/sampler_state.h"
 
 #define NEVER UINT64_MAX
-
-typedef enum Phase {
-    PHASE_NEW,
-    PHASE_OPENED, /* Opening takes long, so it has a sweep of its own before the first round. */
-    PHASE_COUNTING,
-    PHASE_FINISHED,
-} Phase;
-
-struct Sampler {
-    Context *context;
-    HostTotals *totals;
-    Observer *observer;
-    size_t n_places;
-    CpuEvents *cpu_events;
-    Budget budget;
-
-    Phase phase;
-    Schedule schedule;
-    size_t turn;
-    bool round_is_paused;
-    uint64_t round_start_ns, turn_end_ns, due_ns, starved_retry_ns;
-
-    Sweep sweep;
-    bool is_sweeping, starts_round;
-    bool follows_pause; /* It closes or opens all groups, so its cost says nothing of the others. */
-    size_t next_place, next_unsettled_place;
-    uint64_t sweep_start_ns, settled_ns;
-
-    Arena arena;
-};
 
 int sampler_new(Context *context, HostTotals *totals, const SamplerOptions *options,
                 Sampler **ret) {
@@ -125,16 +94,16 @@ static void draw_round(Sampler *sampler, uint64_t now_ns) {
         sampler->starved_retry_ns = now_ns + sampler->sweep.longest_backoff_ns;
 }
 
-static bool has_stalled(const Sampler *sampler, uint64_t now_ns) {
+bool sampler_has_stalled(const Sampler *sampler, uint64_t now_ns) {
     return sampler->phase == PHASE_COUNTING && now_ns > sampler->due_ns + STALL_NS;
 }
 
-static void start_sweep(Sampler *sampler, uint64_t now_ns, bool finishes) {
+void sampler_start_sweep(Sampler *sampler, uint64_t now_ns, bool finishes) {
     Context *context = sampler->context;
     Sweep *sweep = &sampler->sweep;
     bool ends_turn = now_ns >= sampler->turn_end_ns;
-    sampler->follows_pause = context->paused != sampler->round_is_paused;
-    bool is_cut = finishes || sampler->follows_pause || has_stalled(sampler, now_ns);
+    sampler->reopens_all = context->paused != sampler->round_is_paused;
+    bool is_cut = finishes || sampler->reopens_all || sampler_has_stalled(sampler, now_ns);
     sweep->ends_round = sampler->phase == PHASE_COUNTING &&
                         (is_cut || (ends_turn && sampler->turn + 1 == sampler->schedule.n_turns));
     sweep->reads_all = sweep->ends_round || !ends_turn;
@@ -169,15 +138,19 @@ static void start_sweep(Sampler *sampler, uint64_t now_ns, bool finishes) {
     aim_sweep(sweep, turn->slot, !sampler->round_is_paused);
 }
 
-/* Switches the next core. @now_ns is from before; returns the time after. */
-static uint64_t visit_core(Sampler *sampler, uint64_t now_ns) {
-    Sweep *sweep = &sampler->sweep;
-    CpuEvents *cpu_events = sampler->cpu_events;
-    size_t first = sampler->next_place, end = first + 1;
+size_t sampler_end_of_core(const Sampler *sampler, size_t first) {
+    const CpuEvents *cpu_events = sampler->cpu_events;
+    size_t end = first + 1;
     while (end < sampler->n_places &&
            cpu_events[end].place->labels.core == cpu_events[first].place->labels.core)
         end++;
+    return end;
+}
 
+uint64_t sampler_visit_core(Sampler *sampler, size_t first, uint64_t now_ns) {
+    Sweep *sweep = &sampler->sweep;
+    CpuEvents *cpu_events = sampler->cpu_events;
+    size_t end = sampler_end_of_core(sampler, first);
     for (size_t i = first; i < end; i++) {
         cpu_events_disable_and_read(&cpu_events[i], sweep, now_ns);
         if (sweep->ends_round) {
@@ -207,7 +180,7 @@ static void end_round(Sampler *sampler) {
     sampler->context->generation++;
 }
 
-static void end_sweep(Sampler *sampler) {
+void sampler_end_sweep(Sampler *sampler) {
     uint64_t start_ns = sampler->sweep_start_ns;
     sampler->is_sweeping = false;
     sampler->settled_ns = start_ns;
@@ -231,7 +204,7 @@ static void end_sweep(Sampler *sampler) {
 
 static void account_cost(Sampler *sampler, uint64_t cost_ns) {
     sampler->context->stats.cpu_time_ns += cost_ns;
-    if (sampler->phase != PHASE_COUNTING || sampler->follows_pause)
+    if (sampler->phase != PHASE_COUNTING || sampler->reopens_all)
         return;
     sampler->budget.round_cost_ns += cost_ns;
     if (!sampler->is_sweeping)
@@ -239,7 +212,7 @@ static void account_cost(Sampler *sampler, uint64_t cost_ns) {
             budget_end_sweep(&sampler->budget, sampler->sweep.ends_round);
 }
 
-static bool settle_place(Sampler *sampler, size_t place, uint64_t now_ns) {
+bool sampler_settle_place(Sampler *sampler, size_t place, uint64_t now_ns) {
     CpuEvents *cpu_events = &sampler->cpu_events[place];
     RoundCounts round = cpu_events_round(cpu_events);
     round.is_dead = plausibility_dead_members(&sampler->totals->plausibility, place);
@@ -259,7 +232,7 @@ static uint64_t settle_places(Sampler *sampler, uint64_t yield_ns) {
     while ((sampler->observer || starts_pause) &&
            sampler->next_unsettled_place < sampler->n_places) {
         uint64_t now_ns = context_now_ns(sampler->context);
-        if (settle_place(sampler, sampler->next_unsettled_place, now_ns))
+        if (sampler_settle_place(sampler, sampler->next_unsettled_place, now_ns))
             sampler->next_unsettled_place++;
         else if (yield_ns != NEVER)
             return now_ns + sampler->observer->settle_wait_ns;
@@ -273,14 +246,14 @@ static void continue_sweep(Sampler *sampler, uint64_t now_ns, uint64_t yield_ns)
     Kernel *kernel = sampler->context->kernel;
     uint64_t cpu_time_ns = kernel->cpu_time_ns(kernel);
     while (sampler->next_place < sampler->n_places) {
-        now_ns = visit_core(sampler, now_ns);
+        now_ns = sampler_visit_core(sampler, sampler->next_place, now_ns);
         if (now_ns >= yield_ns)
             break;
     }
     uint64_t resume_ns =
         sampler->next_place < sampler->n_places ? now_ns : settle_places(sampler, yield_ns);
     if (resume_ns == 0)
-        end_sweep(sampler);
+        sampler_end_sweep(sampler);
     else
         sampler->due_ns = resume_ns;
     account_cost(sampler, kernel->cpu_time_ns(kernel) - cpu_time_ns);
@@ -305,7 +278,7 @@ static void look(Sampler *sampler, uint64_t now_ns) {
 
 void sampler_step(Sampler *sampler, uint64_t now_ns, uint64_t yield_ns) {
     /* A scrape between a stop and its round's end would see the stop's counts arrive at once. */
-    bool catches_up = has_stalled(sampler, now_ns);
+    bool catches_up = sampler_has_stalled(sampler, now_ns);
     if (sampler->is_sweeping) {
         uint64_t was_due_ns = sampler->due_ns;
         continue_sweep(sampler, now_ns, catches_up ? NEVER : yield_ns);
@@ -319,7 +292,7 @@ void sampler_step(Sampler *sampler, uint64_t now_ns, uint64_t yield_ns) {
     bool pause_changed = sampler->context->paused != sampler->round_is_paused;
     if (sampler->phase == PHASE_FINISHED || (now_ns < sampler->due_ns && !pause_changed))
         return;
-    start_sweep(sampler, now_ns, false);
+    sampler_start_sweep(sampler, now_ns, false);
     continue_sweep(sampler, now_ns, catches_up ? NEVER : yield_ns);
 }
 
@@ -329,7 +302,7 @@ void sampler_finish(Sampler *sampler) {
     if (sampler->phase != PHASE_COUNTING)
         return;
     uint64_t now_ns = context_now_ns(sampler->context);
-    start_sweep(sampler, now_ns, true);
+    sampler_start_sweep(sampler, now_ns, true);
     continue_sweep(sampler, now_ns, NEVER);
 }
 

@@ -167,6 +167,27 @@ def test_a_series_outlives_a_restart_a_reload_and_a_pause(services, start):
     run_once_more()
 
 
+def test_reloads_take_no_count_or_time_from_a_service(services, start, method):
+    config = services.config()
+    daemon = start(config)
+    path = f"{services.path}/a.service"
+    worker = services.worker("a.service")
+    start_time = time.monotonic()
+
+    def work():
+        worker.start("touch", 20_000, 0.001)
+        for index in range(12):
+            daemon.reload({**config, "window": f"{10 + index}s"})
+        worker.wait()
+
+    # Records do not tell whose the moments of a reload are.
+    pages = {"a.service": 20_000} if method == "bpf" else {}
+    scrape = assert_work_is_credited(daemon, services, work, pages)
+    unknown = scrape.value(EVENTS, cgroup="other", event="page-faults")
+    assert 20_000 - unknown <= services.faults(scrape, "a.service") < 20_200
+    assert 0 < scrape.total(CPU_SECONDS, cgroup=path) < time.monotonic() - start_time
+
+
 @only("bpf")
 def test_check_passes_where_the_daemon_counts(services, start, exporter, config_file):
     start(services.config()).stop()

@@ -1,9 +1,16 @@
 """SIGHUP applies a new config."""
 
 import concurrent.futures
+import json
+import os
+import signal
 import threading
 
 import pytest
+
+from harness import wait_until
+from harness.daemon import with_free_port
+from harness.process import write_file
 
 SUCCESSFUL = "pmu_exporter_config_last_reload_successful"
 TIMESTAMP = "pmu_exporter_config_last_reload_success_timestamp_seconds"
@@ -82,6 +89,22 @@ def test_a_key_that_needs_a_restart_says_so(start_daemon):
     daemon.reload({"listen": "127.0.0.2:0"})
     daemon.wait_for_log(r"listen.*restart|restart.*listen")
     assert daemon.get("/-/healthy")[0] == 200
+
+
+def test_it_counts_and_serves_while_a_reload_waits_for_its_file(counting, start_daemon):
+    daemon = start_daemon(FIRST)
+    path = daemon.config_file
+    path.unlink()
+    os.mkfifo(path)
+    with open(os.open(path, os.O_RDWR), "w") as pipe:
+        daemon.send_signal(signal.SIGHUP)
+        wait_until(lambda: str(path) in daemon.descriptors(), "the read")
+        path.unlink()
+        write_file(path, with_free_port(SECOND))
+        daemon.send_signal(signal.SIGHUP)
+        assert daemon.next_round().total(RELOADS) == 0
+        json.dump(with_free_port(FIRST), pipe)
+    assert counted(daemon, "minor-faults").by("result", RELOADS) == {"success": 2, "failure": 0}
 
 
 def test_no_scrape_fails_and_no_total_falls(counting, start_daemon):

@@ -11,7 +11,6 @@ pytestmark = pytest.mark.xdist_group("disturbances")
 
 MACHINE = "westmere-ep"
 CPUS = range(4)
-LONGEST_ROUND_SECONDS = 0.6
 RELOADS = 20
 
 CONFIG = {
@@ -158,9 +157,8 @@ def test_unchanged_totals_carry_on_through_reloads(run, note_worst):
     assert across.growth("pmu_exporter_config_reloads_total", result="success") == RELOADS
     for cpu in CPUS:
         for event in KEPT:
-            # A reload cuts a round short, and a slot that has had no turn in it adds nothing.
             lost = (across.traffic.seconds - counted_seconds(across, event, cpu)) / RELOADS
-            assert -0.01 < lost < LONGEST_ROUND_SECONDS / 2
+            assert abs(lost) < 0.01
             note_worst(lost, "s lost")
     for event in KEPT:
         totals = [each.total("pmu_events_total", event=event) for each in run.series("reload")]

@@ -29,6 +29,10 @@ WRAP(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
 WRAP(strdup, (const char *text), (text))
 WRAP(strndup, (const char *text, size_t length), (text, length))
 
+void allow_all_allocations(void) {
+    countdown = countdown > 0 ? SIZE_MAX : 0;
+}
+
 size_t fail_each_allocation(int (*attempt)(const void *context, Error *error),
                             const void *context) {
     cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = wrapped_malloc, .free_fn = free});

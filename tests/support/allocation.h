@@ -9,3 +9,5 @@
  * Each failure must give -ENOMEM and "out of memory", and the last run success. @attempt frees
  * what it makes; the leak sanitizer sees the rest. Returns the number of allocations. */
 size_t fail_each_allocation(int (*attempt)(const void *context, Error *error), const void *context);
+/* Spares the rest of this attempt. */
+void allow_all_allocations(void);

@@ -84,6 +84,36 @@ Rig *rig_free(Rig *rig) {
     return NULL;
 }
 
+typedef struct Reload {
+    Config *config;
+    bool has_failed;
+    Error *error;
+} Reload;
+
+static int give_config(void *userdata, Config **ret, UNUSED Error *error) {
+    *ret = TAKE(((Reload *)userdata)->config);
+    return 0;
+}
+
+static void take_result(void *userdata, const Error *error) {
+    Reload *reload = userdata;
+    reload->has_failed = error;
+    if (error)
+        *reload->error = *error;
+}
+
+int reload_collector(Collector *collector, SimKernel *sim, Config *config, Error *error) {
+    Reload reload = {.config = config, .error = error};
+    collector_reload(collector, (ReloadRequest){give_config, take_result, &reload});
+    for (uint64_t due_ns = 0; collector_is_reloading(collector);) {
+        sim_kernel_advance_to(sim, due_ns);
+        due_ns = collector_step(collector);
+    }
+    if (!reload.has_failed)
+        return 0;
+    return strstr(error->message, "out of memory") ? -ENOMEM : -EINVAL;
+}
+
 int rig_try_config(Rig *rig, const char *text, Error *error) {
     CLEANUP(config_free) Config *config = NULL;
     int r = config_parse(text, strlen(text), "config.json", NULL, &config, error);
@@ -91,7 +121,7 @@ int rig_try_config(Rig *rig, const char *text, Error *error) {
         return r;
     rig->due_ns = 0;
     if (rig->collector)
-        return collector_reload(rig->collector, config, error);
+        return reload_collector(rig->collector, rig->sim, TAKE(config), error);
     rig->start_ns = rig->sim->now_ns;
     return collector_new(config, &rig->options, &rig->collector, error);
 }

@@ -31,6 +31,9 @@ Rig *rig_new(const char *machine, const FakeMachine *shape, void (*tweak)(SimMac
 Rig *rig_free(Rig *rig);
 DEFINE_CLEANUP(Rig, rig_free);
 
+/* Steps @collector until it has reloaded @config, which it frees. Returns 0, -ENOMEM or -EINVAL. */
+int reload_collector(Collector *collector, SimKernel *sim, Config *config, Error *error);
+
 /* Starts the collector on the text of a config, or reloads it. */
 int rig_try_config(Rig *rig, const char *config, Error *error);
 void rig_start(Rig *rig, const char *config);

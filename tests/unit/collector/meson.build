@@ -2,6 +2,7 @@ foreach name : ['accuracy', 'cgroups', 'correction', 'doubts', 'endurance', 'hos
   unit_tests += {'collector_' + name: files('test_' + name + '.c')}
 endforeach
 unit_tests += {
+  'collector_reloading': files('test_reloading.c'),
   'collector_priority': files('test_priority.c'),
   'collector_topdown': files('test_topdown.c'),
   'collector_vendor_metrics': files('test_vendor_metrics.c'),

@@ -174,10 +174,18 @@ static int reload(const void *context, Error *error) {
     return r >= 0 && services.kernel_ran_out ? error_out_of_memory(error) : r;
 }
 
+/* Once groups are read the reload is past failing, and counts that find no room are nobody's. */
+static int spare_the_handover(UNUSED void *userdata, SimCall call, UNUSED const SimEvent *event) {
+    if (call == SIM_READ)
+        allow_all_allocations();
+    return 0;
+}
+
 static void test_each_allocation_of_a_reload_may_fail(UNUSED void **state) {
     CLEANUP(rig_free) Rig *rig = rig_with_services("zen3");
     rig_start(rig, CONFIG("\"faults\""));
     rig_run(rig, 2 * NS_PER_S);
+    rig->sim->fault = spare_the_handover;
     assert_true(fail_each_allocation(reload, rig) > 100);
     rig_run_rounds(rig, 2 * NS_PER_S);
     double seconds = (double)(rig->sim->now_ns - rig->start_ns) / NS_PER_S;

@@ -6,6 +6,7 @@
 #include "support/allocation.h"
 #include "support/fake_host.h"
 #include "support/libc_allocation.h"
+#include "support/rig.h"
 #include "support/scratch.h"
 #include "support/sim_kernel.h"
 #include "support/unit.h"
@@ -152,7 +153,7 @@ static int reload(const void *context, Error *error) {
     CLEANUP(config_free) Config *config = NULL;
     int r = parse(fixture, CONFIG_WITH(", \"r2d1\""), &config, error);
     if (r >= 0)
-        r = collector_reload(collector, config, error);
+        r = reload_collector(collector, fixture->sim, TAKE(config), error);
     if (r < 0) {
         assert_int_equal(collector_snapshot(collector)->layout, layout);
         assert_int_equal(fixture->sim->n_descriptors, n_descriptors);
