@@ -106,7 +106,7 @@ class Truth:
         return row.get("socket") == str(self.socket)
 
     def of_socket(self, column):
-        return next(row[column] for row in self.rows if "dram_read_bytes" in row and self.is_own(row))
+        return next(row[column] for row in self.rows if READ in row and self.is_own(row))
 
     def slot_share(self, kinds):
         rows = [row for row in self.rows if "core_bound" in row and row["cpu"] in self.cpus]

@@ -118,7 +118,7 @@ static void add_die(struct lab_flow *flow, int node, unsigned int interface, boo
 	flow->cpus[LAB_OWN] = lab_cpus_of_node(node);
 	lab_flow_spread(flow, interface, 2);
 	if (sent)
-		lab_flow_add(flow, LAB_OWN, LAB_RFOS, suppliers & (LAB_SOCKET_DRAM | BIT(LAB_REMOTE_DRAM)), 100);
+		lab_flow_add(flow, LAB_OWN, LAB_WRITES, suppliers & (LAB_SOCKET_DRAM | BIT(LAB_REMOTE_DRAM)), 100);
 	else
 		add_own(flow, suppliers, 200);
 }

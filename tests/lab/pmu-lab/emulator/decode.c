@@ -8,7 +8,7 @@
 
 #define TWO_BYTE(byte) (0x0f00 | (byte))
 
-enum use { UNUSED, READS, WRITES };
+enum use { UNUSED, READS, WRITES, STREAMS };
 
 static unsigned int opcode_of(const struct insn *insn)
 {
@@ -49,11 +49,12 @@ static enum use operand_use(const struct insn *insn)
 	case 0x8d:			/* lea */
 	case TWO_BYTE(0x0d):		/* software prefetches and long nops */
 	case TWO_BYTE(0x18) ... TWO_BYTE(0x1f):
-	case TWO_BYTE(0x2b):		/* non-temporal stores, which fetch no line */
-	case TWO_BYTE(0xc3):
-	case TWO_BYTE(0xe7):
 	case TWO_BYTE(0xae):		/* clflush, and the saving of registers */
 		return UNUSED;
+	case TWO_BYTE(0x2b):		/* non-temporal stores */
+	case TWO_BYTE(0xc3):
+	case TWO_BYTE(0xe7):
+		return STREAMS;
 	case 0x00 ... 0x37:		/* arithmetic, whose bit 1 gives the direction */
 		return opcode & 2 ? READS : WRITES;
 	case 0x80 ... 0x83:		/* the same with a constant; 7 is cmp */
@@ -91,7 +92,7 @@ static enum use operand_use(const struct insn *insn)
 static void add_access(struct lab_step *step, unsigned long address, enum use use)
 {
 	if (address < TASK_SIZE_MAX)
-		step->access[step->accesses++] = (struct lab_access){ address, use == WRITES };
+		step->access[step->accesses++] = (struct lab_access){ address, use == WRITES, use == STREAMS };
 }
 
 static void add_string_accesses(struct lab_step *step, unsigned int opcode, const struct pt_regs *regs)

@@ -179,9 +179,9 @@ static struct lab_rate intel_rate(int cpu, u64 event_select, u64 extra, const st
 	case 0x0100:
 		return lab_instruction_rate(cpu);
 	case 0x4f2e:			/* last-level cache */
-		return lab_weighted_rate(cpu, ~0UL, references);
+		return lab_weighted_rate(cpu, LAB_ANY_REQUEST, references);
 	case 0x412e:
-		return lab_weighted_rate(cpu, ~0UL, misses);
+		return lab_weighted_rate(cpu, LAB_ANY_REQUEST, misses);
 	default:
 		return model_specific_rate(cpu, event, event_select & ARCH_PERFMON_EVENTSEL_ANY);
 	}

@@ -32,7 +32,7 @@ void lab_flow_add(struct lab_flow *flow, enum lab_side side, unsigned long reque
 {
 	int r, s;
 
-	for_each_set_bit(r, &requests, LAB_REQUESTS)
+	for_each_set_bit(r, &requests, LAB_TRANSFERS)
 		for_each_set_bit(s, &suppliers, LAB_SUPPLIERS)
 			flow->percent[side][r][s] += percent;
 }
@@ -40,7 +40,7 @@ void lab_flow_add(struct lab_flow *flow, enum lab_side side, unsigned long reque
 /* The lines that one side reads from this socket's DRAM, or writes to it. */
 void lab_flow_dram(struct lab_flow *flow, enum lab_side side, bool writes, unsigned int percent)
 {
-	lab_flow_add(flow, side, writes ? LAB_RFOS : LAB_ANY_REQUEST,
+	lab_flow_add(flow, side, writes ? LAB_WRITES : LAB_ANY_REQUEST,
 		     side == LAB_OWN ? LAB_SOCKET_DRAM : BIT(LAB_REMOTE_DRAM), percent);
 }
 
@@ -48,7 +48,7 @@ void lab_flow_dram(struct lab_flow *flow, enum lab_side side, bool writes, unsig
 void lab_flow_link(struct lab_flow *flow, bool sent, unsigned int percent)
 {
 	lab_flow_add(flow, sent ? LAB_OTHER : LAB_OWN, LAB_ANY_REQUEST, LAB_OTHER_SOCKET, percent);
-	lab_flow_add(flow, sent ? LAB_OWN : LAB_OTHER, LAB_RFOS, BIT(LAB_REMOTE_DRAM), percent);
+	lab_flow_add(flow, sent ? LAB_OWN : LAB_OTHER, LAB_WRITES, BIT(LAB_REMOTE_DRAM), percent);
 }
 
 /* The shares are unequal, so that one box cannot stand for the others. */
@@ -96,7 +96,7 @@ static u64 sampled_count(const struct lab_flow *flow)
 	int cpu, request;
 
 	for (cpu = 0; cpu < nr_cpu_ids; cpu++) {
-		for (request = 0; request < LAB_REQUESTS; request++) {
+		for (request = 0; request < LAB_TRANSFERS; request++) {
 			const unsigned int *percent = weights(flow, cpu, request);
 			struct lab_rate rate = { .requests = BIT(request) };
 

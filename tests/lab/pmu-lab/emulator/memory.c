@@ -164,6 +164,11 @@ static void serve(const struct lab_step *trace, const struct lab_step *step, con
 
 	if (!physical)
 		return;
+	if (access->streaming) {
+		if (novelty_of(trace, step, access->address) != SEEN)
+			sampled->requests[LAB_STREAMING_WRITE][memory_supplier(self->cpu, home_of(physical))] += times;
+		return;
+	}
 	holder = find_other_writer(physical, access->write, self);
 	if (holder >= 0) {
 		add(sampled, access->write, cache_supplier(self->cpu, holder, home_of(physical)), times, 0);

@@ -99,7 +99,7 @@ static void credit(struct watcher *w, const struct lab_sampled *sampled)
 	raw_spin_lock(&w->lock);
 	for (s = 0; s < LAB_SUPPLIERS; s++) {
 		w->total.stalled_cycles[s] += sampled->stalled_cycles[s];
-		for (request = 0; request < LAB_REQUESTS; request++)
+		for (request = 0; request < LAB_TRANSFERS; request++)
 			w->total.requests[request][s] += sampled->requests[request][s];
 	}
 	raw_spin_unlock(&w->lock);

@@ -12,8 +12,8 @@
 /* The uncore takes lab_latency as cycles of 2 GHz. */
 #define LAB_LATENCY_NS(supplier) (lab_latency[supplier] / 2)
 
-#define LAB_ANY_REQUEST		GENMASK(LAB_REQUESTS - 1, 0)
 #define LAB_RFOS		(BIT(LAB_DEMAND_RFO) | BIT(LAB_PREFETCH_RFO))
+#define LAB_WRITES		(LAB_RFOS | BIT(LAB_STREAMING_WRITE))
 #define LAB_SOCKET_DRAM		(BIT(LAB_LOCAL_DRAM) | BIT(LAB_CLUSTER_DRAM))
 #define LAB_OTHER_SOCKET	(BIT(LAB_REMOTE_DRAM) | BIT(LAB_REMOTE_CACHE))
 
@@ -23,7 +23,7 @@ enum lab_side { LAB_OWN, LAB_OTHER, LAB_SIDES };
 /* What an uncore event sees: a weighted sum of the CPUs' requests, and of time. */
 struct lab_flow {
 	u64 cpus[LAB_SIDES];		/* masks */
-	unsigned int percent[LAB_SIDES][LAB_REQUESTS][LAB_SUPPLIERS];
+	unsigned int percent[LAB_SIDES][LAB_TRANSFERS][LAB_SUPPLIERS];
 	u64 ticks_per_second;
 	unsigned int share, of;		/* this box's part of the requests */
 	struct lab_rate synthetic;	/* set by lab_flow_finish() */
