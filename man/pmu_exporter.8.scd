@@ -118,8 +118,9 @@ Write *--flag*=_value_ or *--flag* _value_. Flags beat the config file.
 */metrics*
 	The last snapshot, as Prometheus text or OpenMetrics. A scrape never disturbs counting.
 
-*/*
-	A status page: the metrics, the plan, and each problem with its remedy.
+*/*, */still*
+	A status page: the metrics, the workloads, the plan, and each problem with its remedy. The first
+	reloads itself every 15 seconds, and the second does not.
 
 */api/v1/status*
 	What the status page shows, as JSON.

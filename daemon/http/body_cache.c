@@ -59,6 +59,8 @@ static bool render(const Snapshot *snapshot, const ReloadStats *reloads, Documen
                    Buffer *out) {
     if (document == DOCUMENT_STATUS_PAGE)
         return status_page_write(snapshot, reloads, out) == 0;
+    if (document == DOCUMENT_STILL_PAGE)
+        return status_page_write_still(snapshot, reloads, out) == 0;
     if (document == DOCUMENT_STATUS_JSON)
         return status_json_write(snapshot, reloads, out) == 0;
     ProcessStats process = process_stats_read();
@@ -98,7 +100,7 @@ Body *body_cache_get(BodyCache *cache, const HttpContent *content, Document docu
         if (cache->on_outdated)
             cache->on_outdated(cache->userdata);
     }
-    /* Those two say how old their numbers are, and a round can take minutes. */
+    /* Those say how old their numbers are, and a round can take minutes. */
     unsigned age_seconds = (unsigned)fmax(snapshot->age_seconds, 0);
     if (is_status && age_seconds != cache->age_seconds) {
         retire_bodies(cache, DOCUMENT_STATUS_PAGE, document);

@@ -26,6 +26,7 @@ static Reply document_reply(const Request *request, const HttpContent *content, 
         [DOCUMENT_TEXT] = "text/plain; version=0.0.4; charset=utf-8",
         [DOCUMENT_OPENMETRICS] = "application/openmetrics-text; version=1.0.0; charset=utf-8",
         [DOCUMENT_STATUS_PAGE] = "text/html; charset=utf-8",
+        [DOCUMENT_STILL_PAGE] = "text/html; charset=utf-8",
         [DOCUMENT_STATUS_JSON] = "application/json",
     };
     bool gzip = accept_prefers_gzip(request->accept_encoding);
@@ -56,6 +57,11 @@ static Reply get_status_page(const Request *request, const HttpContent *content,
                        "Content-Security-Policy", STATUS_PAGE_POLICY);
 }
 
+static Reply get_still_page(const Request *request, const HttpContent *content, BodyCache *cache) {
+    return with_header(status_reply(request, content, cache, DOCUMENT_STILL_PAGE),
+                       "Content-Security-Policy", STATUS_PAGE_POLICY);
+}
+
 static Reply get_status_json(const Request *request, const HttpContent *content, BodyCache *cache) {
     return status_reply(request, content, cache, DOCUMENT_STATUS_JSON);
 }
@@ -79,6 +85,7 @@ static const struct Route {
 } routes[] = {
     {"/metrics", get_metrics, .needs_token = true},
     {"/", get_status_page, .needs_token = true},
+    {"/still", get_still_page, .needs_token = true},
     {"/api/v1/status", get_status_json, .needs_token = true},
     {"/-/healthy", get_healthy, .needs_token = false},
     {"/-/ready", get_ready, .needs_token = false},

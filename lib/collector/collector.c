@@ -302,6 +302,7 @@ static const Snapshot *take_snapshot(Collector *collector, bool with_nodes) {
         .layout = collector->layout,
         .cpu_id = collector->edition.wanted->resolution->cpu_id.text,
         .microarchitecture = collector->edition.wanted->resolution->microarchitecture,
+        .checked = collector->edition.wanted->resolution->checked,
         .model_name = collector->edition.host ? collector->edition.host->model_name : "",
         .host_name = collector->edition.host ? collector->edition.host->name : "",
         .age_seconds = age_seconds,

@@ -274,6 +274,7 @@ int builder_finish(Builder *builder) {
     Resolution *result = builder->result;
     result->cpu_id = target->cpu_id;
     result->microarchitecture = keep_text(builder, catalog_microarchitecture(target->catalog));
+    result->checked = keep_text(builder, catalog_checked(target->catalog));
     result->n_domains = builder->n_drafts;
     result->domains = domains;
     result->n_warnings = builder->n_warnings;

@@ -9,6 +9,7 @@
 typedef struct Resolution {
     CpuId cpu_id;
     const char *microarchitecture;
+    const char *checked; /* How its table was, such as "lab". NULL if it has none. */
     size_t n_domains;
     const Domain *domains; /* Those of the cores come first, and there is at least one. */
     size_t n_warnings;

@@ -194,6 +194,7 @@ typedef struct Snapshot {
     uint64_t generation; /* Grows whenever anything here changes, also over reloads. */
     uint64_t layout;     /* Grows when domains, scopes or definitions do. Cgroups come and go. */
     const char *cpu_id, *microarchitecture, *model_name, *host_name;
+    const char *checked; /* How the CPU's table was, such as "lab". NULL if it has none. */
     /* Since the last round of the domain that has waited longest; NaN before the first. This alone
      * changes within a generation. */
     double age_seconds;

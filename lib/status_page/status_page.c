@@ -6,26 +6,58 @@
 #include "status_page/parts.h"
 #include "summary/own_problems.h"
 
+#define RELOAD_SECONDS "15"
+
 extern const char status_page_style[]; /* style.css */
 
-static void write_head(Buffer *out) {
+static bool has_host_name(const Snapshot *snapshot) {
+    return snapshot->host_name && *snapshot->host_name;
+}
+
+static void write_head(Buffer *out, const Snapshot *snapshot, bool is_still) {
     html_printf(out, "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>"
-                     "<meta name='viewport' content='width=device-width,initial-scale=1'>"
-                     "<title>pmu_exporter</title><link rel='icon' href='data:,'>");
+                     "<meta name='viewport' content='width=device-width,initial-scale=1'>");
+    if (!is_still)
+        html_printf(out, "<meta http-equiv='refresh' content='" RELOAD_SECONDS "'>");
+    html_printf(out, "<title>");
+    if (has_host_name(snapshot))
+        html_printf(out, "%s · ", snapshot->host_name);
+    html_printf(out, "pmu_exporter</title><link rel='icon' href='data:,'>");
     buffer_printf(out, "<style>\n%s</style>", status_page_style);
     html_printf(out, "</head>\n");
 }
 
-static void write_header(Buffer *out, const Snapshot *snapshot) {
+/* In whole seconds, since the page is rendered anew only when they change. */
+static void write_age(Buffer *out, const Snapshot *snapshot, bool is_still) {
+    html_printf(out, "<p id='age'>");
+    if (isnan(snapshot->age_seconds))
+        html_printf(out, "No round has ended yet.");
+    else if (snapshot->age_seconds < 1)
+        html_printf(out, "The numbers were under a second old when this page loaded.");
+    else
+        html_printf(out, "The numbers were %s" NBSP "s old when this page loaded.",
+                    figure_count((uint64_t)snapshot->age_seconds).text);
+    if (is_still)
+        html_printf(out, " <a href='./'>Refresh every " RELOAD_SECONDS "&nbsp;s</a></p>");
+    else
+        html_printf(out, " It refreshes every " RELOAD_SECONDS "&nbsp;s. "
+                         "<a href='still'>Hold still</a></p>");
+}
+
+static void write_header(Buffer *out, const Snapshot *snapshot, bool is_still) {
     size_t n_cpus = snapshot_count_cpus(snapshot);
-    html_printf(out, "<header><div><h1>pmu_exporter</h1><p>");
+    html_printf(out, "<header><div><h1>");
+    if (has_host_name(snapshot))
+        html_printf(out, "%s <small>pmu_exporter</small></h1><p>", snapshot->host_name);
+    else
+        html_printf(out, "pmu_exporter</h1><p>");
     if (*snapshot->model_name)
         html_printf(out, "%s · ", snapshot->model_name);
-    html_printf(out,
-                "%s · %s · %s&nbsp;CPU%s</p></div>"
-                "<nav><a href='metrics'>/metrics</a></nav></header>\n",
-                snapshot->microarchitecture, snapshot->cpu_id, figure_count(n_cpus).text,
-                n_cpus == 1 ? "" : "s");
+    html_printf(out, "%s · %s · %s&nbsp;CPU%s</p>", snapshot->microarchitecture, snapshot->cpu_id,
+                figure_count(n_cpus).text, n_cpus == 1 ? "" : "s");
+    write_age(out, snapshot, is_still);
+    html_printf(out, "</div><nav><a href='metrics'>/metrics</a> <a href=''>Refresh</a></nav>"
+                     "</header>\n");
 }
 
 static void write_problem(Buffer *out, Status status, const char *cause, const char *remedy) {
@@ -98,10 +130,11 @@ static void write_footer(Buffer *out, const SamplingStats *stats) {
                 figure_duration(stats->sweep_ns).text);
 }
 
-int status_page_write(const Snapshot *snapshot, const ReloadStats *reloads, Buffer *out) {
-    write_head(out);
+static int write_page(const Snapshot *snapshot, const ReloadStats *reloads, bool is_still,
+                      Buffer *out) {
+    write_head(out, snapshot, is_still);
     html_printf(out, "<body>");
-    write_header(out, snapshot);
+    write_header(out, snapshot, is_still);
     html_printf(out, "<main>");
     page_write_answers(out, snapshot);
     write_problems(out, snapshot, reloads);
@@ -119,4 +152,12 @@ int status_page_write(const Snapshot *snapshot, const ReloadStats *reloads, Buff
     write_footer(out, &snapshot->stats);
     html_printf(out, "</body></html>\n");
     return out->failed ? -ENOMEM : 0;
+}
+
+int status_page_write(const Snapshot *snapshot, const ReloadStats *reloads, Buffer *out) {
+    return write_page(snapshot, reloads, false, out);
+}
+
+int status_page_write_still(const Snapshot *snapshot, const ReloadStats *reloads, Buffer *out) {
+    return write_page(snapshot, reloads, true, out);
 }

@@ -1,6 +1,7 @@
 #include "summary/answers.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "summary/cgroup_ranking.h"
@@ -34,7 +35,26 @@ static void answer_share(Answer *out, const Locality *share) {
         TEXT_APPEND(out->detail, " This is for the %s cores.", view->domain->core_type);
 }
 
-static void answer_trust(Answer *out, const Locality *share) {
+/* The error bar covers the rotation alone. Whether an event counts what it should is the table's.
+ */
+static void say_what_was_checked(Answer *out, const char *checked) {
+    static const char *const levels[][2] = {
+        {"lab", "against the vendor's list and on emulated counters"},
+        {"vendor files only", "only against the vendor's list"},
+        {"kernel source only", "only against the kernel's source"},
+    };
+    const char *how = NULL;
+    for (size_t i = 0; checked && i < ARRAY_SIZE(levels); i++)
+        if (strcmp(levels[i][0], checked) == 0)
+            how = levels[i][1];
+    if (how)
+        TEXT_APPEND(out->detail, " This CPU's events were checked %s, not on hardware.", how);
+    else
+        TEXT_APPEND(out->detail, " This CPU's events were not checked on hardware.");
+    TEXT_APPEND(out->detail, " `sudo pmu_exporter verify` tests them on this host.");
+}
+
+static void answer_trust(Answer *out, const Locality *share, const char *checked) {
     const MetricView *view = &share->view;
     Bound bound = view->metric->bound;
     const struct {
@@ -44,8 +64,9 @@ static void answer_trust(Answer *out, const Locality *share) {
         [TRUST_TOO_EARLY] = {"plain", "Too early to say"},
         [TRUST_BURSTS] = {"warn", "Not in this window"},
         [TRUST_ROUGHLY] = {"warn", "Roughly"},
-        [TRUST_AS_BOUND] = {"good",
+        [TRUST_AS_BOUND] = {share->is_confirmed ? "good" : "plain",
                             bound == BOUND_LOWER ? "As a lower bound" : "As an upper bound"},
+        [TRUST_UNCONFIRMED] = {"plain", "Not confirmed"},
         [TRUST_FULLY] = {"good", "Yes"},
     };
     set_answer(out, answers[share->trust].tone, answers[share->trust].text);
@@ -64,6 +85,10 @@ static void answer_trust(Answer *out, const Locality *share) {
     if (bound != BOUND_EXACT)
         TEXT_APPEND(out->detail, " The true share may be %s.",
                     bound == BOUND_LOWER ? "higher" : "lower");
+    if (share->is_confirmed)
+        TEXT_APPEND(out->detail, " This CPU's events were checked on hardware.");
+    else
+        say_what_was_checked(out, checked);
     if (view->metric->caveat)
         TEXT_APPEND(out->detail, " %s", view->metric->caveat);
 }
@@ -130,7 +155,7 @@ size_t answers_of(const Snapshot *snapshot, Answer answers[MAX_ANSWERS]) {
         return 1;
     }
     answer_share(&answers[0], &locality);
-    answer_trust(&answers[1], &locality);
+    answer_trust(&answers[1], &locality, snapshot->checked);
     answer_service(&answers[2], snapshot);
     return MAX_ANSWERS;
 }

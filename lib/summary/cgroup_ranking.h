@@ -6,18 +6,16 @@
 #define RANKING_MAX_ROWS 20
 
 typedef struct CgroupRanking {
-    /* Without remote reads, the first metric's denominator says who is busiest. */
-    bool is_by_remote_reads;
-    size_t total; /* What it is sorted by: an index into CgroupValues.metric_rates. */
-    double sum;   /* Of that rate, over all cgroups. */
-    size_t n_rows;
-    const CgroupValues *rows[RANKING_MAX_ROWS];
+    size_t n_rows, n_busy, n_idle;
+    double remote_reads_per_second; /* Of all. */
+    /* The first of those that are not idle, "other" among them, by workload_compare_harm(). */
+    const WorkloadSnapshot *rows[RANKING_MAX_ROWS];
 } CgroupRanking;
 
-/* It has no rows if no ratio is measured. */
-CgroupRanking cgroup_ranking_of(const CgroupsSnapshot *cgroups);
-/* The cgroup's part of the ranking's sum, or NaN if that rate is not counted. */
-double cgroup_ranking_share(const CgroupRanking *ranking, const CgroupValues *cgroup);
+/* @snapshot has cgroups. */
+CgroupRanking cgroup_ranking_of(const Snapshot *snapshot);
+/* By its verdict. Where CPU time is not counted, by whether its ratios have counted anything. */
+bool workload_is_idle(const CgroupsSnapshot *cgroups, const WorkloadSnapshot *workload);
 
 typedef enum TopReaderKind {
     TOP_READER_NOT_TRACKED, /* The feature is off. */

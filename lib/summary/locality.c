@@ -1,12 +1,12 @@
 #include "summary/locality.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/macros.h"
 
-/* The shipped alert has the same two thresholds. */
+#define REAL_TRAFFIC_PER_SECOND 1e6 /* As in the shipped alerts. */
 #define HIGH_SHARE 0.4
-#define REAL_TRAFFIC_PER_SECOND 1e6
 #define LOW_SHARE 0.1
 #define TIGHT_MARGIN 0.02
 
@@ -51,11 +51,14 @@ static Trust find_trust(const Locality *locality) {
         return locality->error_gap == ERROR_MISSED_BURSTS ? TRUST_BURSTS : TRUST_TOO_EARLY;
     if (locality->margin > TIGHT_MARGIN)
         return TRUST_ROUGHLY;
-    return locality->view.metric->bound != BOUND_EXACT ? TRUST_AS_BOUND : TRUST_FULLY;
+    if (locality->view.metric->bound != BOUND_EXACT)
+        return TRUST_AS_BOUND;
+    return locality->is_confirmed ? TRUST_FULLY : TRUST_UNCONFIRMED;
 }
 
 Locality locality_of(const Snapshot *snapshot) {
     Locality locality = {.view = find_remote_share(snapshot), .coverage = 1};
+    locality.is_confirmed = snapshot->checked && strcmp(snapshot->checked, "hardware") == 0;
     if (!locality.view.metric || !status_is_measured(locality.view.metric->status))
         return locality;
     add_nodes(&locality);

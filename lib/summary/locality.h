@@ -18,6 +18,7 @@ typedef enum Trust {
     TRUST_BURSTS,    /* There is none, because the turns missed bursts. */
     TRUST_ROUGHLY,
     TRUST_AS_BOUND,
+    TRUST_UNCONFIRMED, /* The count is precise, but no hardware has confirmed what it counts. */
     TRUST_FULLY,
 } Trust;
 
@@ -26,6 +27,7 @@ typedef struct Locality {
     MetricView view; /* Of a hybrid CPU's two, the one that is measured best. */
     ShareLevel level;
     Trust trust;
+    bool is_confirmed; /* The CPU's table has been checked on hardware. */
     double remote_rate, dram_rate;
     double margin; /* Two standard errors, on the worst node. NaN if one node has none. */
     ErrorGap error_gap;

@@ -1,9 +1,11 @@
 """The status page in a real browser. `-- -k status_page -rP` prints where the screenshots are."""
 
+import platform
 import re
 
 import pytest
 
+from harness import wait_until
 from harness.browser import Browser
 from harness.lab import DRAM
 from harness.process import run
@@ -11,7 +13,7 @@ from harness.process import run
 pytestmark = pytest.mark.xdist_group("browser")
 
 MARKUP = "<script>document.title='run'</script><img src=x> &amp; \"quotes\" </p><b id='injected'>"
-PHONE, DESKTOP = 360, 1200
+PHONE, TABLET, DESKTOP = 360, 940, 1280
 READABLE_CONTRAST = 4.5
 
 
@@ -55,6 +57,35 @@ def test_a_large_host_is_readable(browser, page_of_512_cpus, tmp_path, width, sc
     assert (red < 128) == (scheme == "dark")
 
 
+@pytest.mark.parametrize("width", [PHONE, TABLET, DESKTOP])
+def test_workloads_with_many_metrics_need_no_scrolling(browser, page_of_512_cpus, width):
+    browser.open(page_of_512_cpus, width)
+    first, *_ = rows = browser.texts("#services tbody")
+    assert len(rows) == 4 and first.startswith("database.service memory_elsewhere")
+    assert "14 M 8 M 57.1 %" in first and "custom_long_name_15_ratio" in first
+    assert browser.texts("#services .idle") == ["2 idle"]
+
+    overflowing = browser.evaluate(
+        "[...document.querySelectorAll('#services :is(.card, table, th, td, li)')]"
+        ".filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.outerHTML.slice(0, 80))"
+    )
+    assert overflowing == [] and fits_the_screen(browser)
+
+
+def test_the_page_refreshes_itself_until_it_is_held_still(browser, start_daemon):
+    daemon = start_daemon({"metrics": [], "events": ["page-faults"]})
+    daemon.scrape_until(lambda scrape: scrape.event_status("page-faults") != "pending")
+    browser.open(daemon.url + "/")
+    assert browser.texts("h1") == [f"{platform.node()} pmu_exporter"]
+    browser.evaluate("window.isFirst = true")
+    wait_until(lambda: not browser.evaluate("window.isFirst"), "a refresh", interval=1)
+
+    for path, n_refreshes in ("/still", 0), ("/", 1):
+        browser.open(browser.evaluate("document.querySelector('#age a').href"))
+        assert browser.evaluate("location.pathname") == path
+        assert len(browser.texts("meta[http-equiv=refresh]")) == n_refreshes
+
+
 def test_the_daemons_page_is_self_contained_and_keeps_markup_as_text(
     browser, start_daemon, tmp_path
 ):
@@ -68,12 +99,12 @@ def test_the_daemons_page_is_self_contained_and_keeps_markup_as_text(
         }
     )
     scrape = daemon.scrape_until(lambda s: s.metric_status("custom_faults_per_second") != "pending")
-    browser.open(daemon.url + "/", PHONE)
+    browser.open(daemon.url + "/still", PHONE)
     browser.save_screenshot(tmp_path / "page.png")
 
     assert MARKUP in browser.texts(".metric .note")
     assert browser.texts("script, img, #injected") == []
-    assert browser.evaluate("document.title") == "pmu_exporter"
+    assert browser.evaluate("document.title") == f"{platform.node()} · pmu_exporter"
     assert browser.evaluate("performance.getEntriesByType('resource').length") == 0
     assert browser.evaluate("document.querySelector('nav a').href") == daemon.url + "/metrics"
     assert fits_the_screen(browser)
@@ -90,7 +121,7 @@ def test_the_daemons_page_is_self_contained_and_keeps_markup_as_text(
 def test_the_page_shows_the_labs_truth(browser, lab, tmp_path):
     guest = lab(
         "haswell-ep",
-        'start_daemon; save_truth a; sleep 32; wget -q -O page.html "$URL/"; save_truth b',
+        'start_daemon; save_truth a; sleep 32; wget -q -O page.html "$URL/still"; save_truth b',
         config={"aggregate": "cpu"},
         cpus=8,
     )
@@ -104,7 +135,8 @@ def test_the_page_shows_the_labs_truth(browser, lab, tmp_path):
 
     share, trust, _ = browser.texts(".big")
     assert percentages(share) == [remote_share()]
-    assert trust == "Yes"
+    assert trust == "Not confirmed"
+    assert "on emulated counters, not on hardware" in browser.texts(".answer")[1]
 
     for socket, legend in zip(truth.sockets, browser.texts(".legend"), strict=True):
         shares = [truth.share(it, socket=socket, **reads) for it in ("local_dram", "remote_dram")]

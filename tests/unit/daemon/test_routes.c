@@ -32,6 +32,8 @@ static const struct RouteCase {
     {"a whole URL", {"GET", "http://a:1/metrics", ALLOWED}, 200, "Content-Type", "version=0.0.4"},
     {"a URL with no path", {"GET", "http://a:1", ALLOWED}, 200, "Content-Type", "text/html"},
     {"the page", {"GET", "/", ALLOWED}, 200, "Content-Security-Policy", "default-src 'none'"},
+    {"the still page", {"GET", "/still", ALLOWED}, 200, "Content-Security-Policy", "default-src"},
+    {"no token for it", {"GET", "/still", .is_trusted = true}, 401, "WWW-Authenticate", "Bearer"},
     {"JSON", {"GET", "/api/v1/status", ALLOWED}, 200, "Content-Type", "application/json"},
     {"no token for JSON",
      {"GET", "/api/v1/status", .is_trusted = true},

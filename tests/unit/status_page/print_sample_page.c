@@ -17,15 +17,21 @@ int main(int argc, char **argv) {
                        "Stop it, or leave that CPU out with exclude_cpus.");
     sample_add_bandwidth(sample);
     sample_add_cgroup(sample, "/system.slice/web.service", 1.9e6, 25e6);
-    sample_add_cgroup(sample, "/system.slice/database.service", 8e6, 14e6);
+    Placement *misplaced = sample_add_cgroup(sample, "/system.slice/database.service", 8e6, 14e6);
+    misplaced->verdict = VERDICT_MEMORY_ELSEWHERE;
+    misplaced->expected_remote_ratio = 0.61;
+    misplaced->estimated_stall_ratio = 0.12;
     sample_add_cgroup(sample,
                       "/kubepods.slice/kubepods-burstable.slice/"
                       "kubepods-burstable-pod5f2c1b9e_7d44_4a0b_9c53_0e6f1a2b3c4d.slice",
-                      0, 0);
+                      10, 2000);
+    sample_add_cgroup(sample, "/system.slice/cron.service", 0, 0);
+    sample_add_cgroup(sample, "/system.slice/ssh.service", 0, 0);
     sample_add_cgroup(sample, "other", 0.1e6, 1e6);
+    sample->cgroups.n_metrics = MAX_SPLIT_METRICS;
 
     CLEANUP(buffer_done) Buffer page = {0};
-    if (status_page_write(&sample->snapshot, &sample->reloads, &page) < 0)
+    if (status_page_write_still(&sample->snapshot, &sample->reloads, &page) < 0)
         return 1;
     return fputs(page.data, stdout) < 0;
 }

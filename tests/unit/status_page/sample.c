@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "collector/describe.h"
+#include "estimate/placement.h"
 #include "plan/planner.h"
 
 #define RATIO(numerator, denominator)                                                              \
@@ -132,6 +134,9 @@ Sample *sample_new(void) {
         .cpu_id = "GenuineIntel-6-6A-6",
         .microarchitecture = "icelake-sp",
         .model_name = "Made-up CPU",
+        .host_name = "db-17",
+        .checked = "lab",
+        .age_seconds = 0.3,
         .duty = 1,
         .n_domains = 1,
         .domains = sample->domains,
@@ -195,24 +200,56 @@ void sample_add_bandwidth(Sample *sample) {
     };
 }
 
-void sample_add_cgroup(Sample *sample, const char *path, double remote_rate, double dram_rate) {
-    static const char *const names[] = {"dram_read_ratio", "remote_dram_read_ratio",
-                                        "instructions_per_cycle"};
+/* Keeps the rows sorted by path. */
+static WorkloadSnapshot *add_workload(Sample *sample, const char *path) {
+    WorkloadsSnapshot *all = &sample->workloads;
+    if (!sample->snapshot.workloads)
+        all->other = (WorkloadSnapshot){"other", .placement = placement_unknown()};
+    all->workloads = sample->rows;
+    sample->snapshot.workloads = all;
+    if (strcmp(path, "other") == 0)
+        return &all->other;
+
+    size_t row = all->n_workloads++;
+    for (; row > 0 && strcmp(sample->rows[row - 1].path, path) > 0; row--)
+        sample->rows[row] = sample->rows[row - 1];
+    WorkloadName *name = must(ARENA_NEW(&sample->arena, WorkloadName, 1));
+    const char *slash = strrchr(path, '/');
+    snprintf(name->name, sizeof(name->name), "%s", slash ? slash + 1 : path);
+    sample->rows[row] = (WorkloadSnapshot){path, name, .placement = placement_unknown()};
+    return &sample->rows[row];
+}
+
+Placement *sample_add_cgroup(Sample *sample, const char *path, double remote_rate,
+                             double dram_rate) {
     size_t index = sample->cgroups.n_cgroups++;
     const double rates[] = {dram_rate, 4 * dram_rate, remote_rate, dram_rate, 3e8, 4e8};
-    for (size_t i = 0; i < ARRAY_SIZE(rates); i++)
-        sample->cgroup_rates[index][i] = rates[i];
-    for (size_t i = 0; i < N_METRICS; i++)
-        sample->cgroup_ratios[index][i] = rates[2 * i] / rates[2 * i + 1];
+    for (size_t i = 0; i < MAX_SPLIT_METRICS; i++) {
+        const double *pair = &rates[2 * (i % N_METRICS)];
+        memcpy(&sample->cgroup_rates[index][2 * i], pair, 2 * sizeof(*pair));
+        sample->cgroup_ratios[index][i] = pair[0] / pair[1];
+        sample->cgroup_metrics[i] =
+            i < N_METRICS ? metrics[i].name
+                          : must(arena_printf(&sample->arena, "custom_long_name_%zu_ratio", i));
+    }
     sample->cgroup_values[index] = (CgroupValues){.path = path,
                                                   .metric_rates = sample->cgroup_rates[index],
                                                   .metric_values = sample->cgroup_ratios[index]};
-
     sample->cgroups.coverage = 1;
     sample->cgroups.n_metrics = N_METRICS;
-    sample->cgroups.metric_names = names;
+    sample->cgroups.metric_names = sample->cgroup_metrics;
     sample->cgroups.cgroups = sample->cgroup_values;
     sample->snapshot.cgroups = &sample->cgroups;
+
+    WorkloadSnapshot *workload = add_workload(sample, path);
+    workload->values = &sample->cgroup_values[index];
+    Placement *placement = &workload->placement;
+    placement->verdict = dram_rate > 0 ? VERDICT_LOCAL : VERDICT_IDLE;
+    placement->cpus = dram_rate > 0 ? 2.5 : 0;
+    placement->dram_reads_per_second = dram_rate;
+    placement->remote_reads_per_second = remote_rate;
+    placement->measured_remote_ratio = dram_rate >= 1e4 ? remote_rate / dram_rate : NAN;
+    return placement;
 }
 
 void sample_add_problem(Sample *sample, Status status, const char *cause, const char *remedy) {
@@ -231,6 +268,7 @@ void sample_leave_unmeasured(Sample *sample, size_t metric, Status status) {
 void sample_put_text_everywhere(Sample *sample, const char *text) {
     sample->snapshot.cpu_id = sample->snapshot.microarchitecture = text;
     sample->snapshot.model_name = sample->domains[0].core_type = sample->domains[0].pmu_name = text;
+    sample->snapshot.host_name = sample->snapshot.checked = text;
     sample->reloads.last_error = sample->reloads.restart_note = text;
     sample->events[READS].label = sample->events[PAGE_FAULTS].label = text;
     sample->metrics[IPC].name = text;
@@ -238,5 +276,7 @@ void sample_put_text_everywhere(Sample *sample, const char *text) {
         metric->help = metric->expr = metric->requests = metric->caveat = text;
     make_plan(sample);
     sample_add_problem(sample, STATUS_ERROR, text, text);
+    sample_add_cgroup(sample, text, 0, 0);
     sample_add_cgroup(sample, text, 9e6, 10e6);
+    sample->cgroup_metrics[IPC] = text;
 }

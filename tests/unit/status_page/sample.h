@@ -6,7 +6,7 @@
 
 enum { READS, DRAM_READS, REMOTE_READS, INSTRUCTIONS, CYCLES, PAGE_FAULTS, N_EVENTS };
 enum { DRAM_SHARE, REMOTE_SHARE, IPC, N_METRICS };
-enum { N_NODES = 2, MAX_SAMPLE_CPUS = 8192, MAX_SAMPLE_CGROUPS = 40 };
+enum { N_NODES = 2, MAX_SAMPLE_CPUS = 8192, MAX_SAMPLE_CGROUPS = 40, MAX_SPLIT_METRICS = 16 };
 
 typedef struct Sample {
     Snapshot snapshot;
@@ -25,8 +25,11 @@ typedef struct Sample {
 
     CgroupsSnapshot cgroups;
     CgroupValues cgroup_values[MAX_SAMPLE_CGROUPS];
-    double cgroup_rates[MAX_SAMPLE_CGROUPS][2 * N_METRICS];
-    double cgroup_ratios[MAX_SAMPLE_CGROUPS][N_METRICS];
+    const char *cgroup_metrics[MAX_SPLIT_METRICS]; /* Raise cgroups.n_metrics to have them all. */
+    double cgroup_rates[MAX_SAMPLE_CGROUPS][2 * MAX_SPLIT_METRICS];
+    double cgroup_ratios[MAX_SAMPLE_CGROUPS][MAX_SPLIT_METRICS];
+    WorkloadsSnapshot workloads;
+    WorkloadSnapshot rows[MAX_SAMPLE_CGROUPS];
 
     Arena arena;
 } Sample;
@@ -39,7 +42,9 @@ DEFINE_CLEANUP(Sample, sample_free);
 
 void sample_aggregate_by_cpu(Sample *sample, size_t n_cpus); /* Half on each node. */
 void sample_add_bandwidth(Sample *sample);
-void sample_add_cgroup(Sample *sample, const char *path, double remote_rate, double dram_rate);
+/* It is idle if it reads nothing, and else local. The result lasts until the next call. */
+Placement *sample_add_cgroup(Sample *sample, const char *path, double remote_rate,
+                             double dram_rate);
 void sample_add_problem(Sample *sample, Status status, const char *cause, const char *remedy);
 void sample_leave_unmeasured(Sample *sample, size_t metric, Status status);
 void sample_put_text_everywhere(Sample *sample, const char *text);

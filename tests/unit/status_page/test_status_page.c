@@ -82,6 +82,23 @@ static void lower_bound(Sample *sample) {
     sample->metrics[REMOTE_SHARE].caveat = "Mind the gap.";
 }
 
+static void confirmed(Sample *sample) {
+    sample->snapshot.checked = "hardware";
+}
+
+static void known_from_files(Sample *sample) {
+    sample->snapshot.checked = "vendor files only";
+}
+
+static void old_numbers(Sample *sample) {
+    sample->snapshot.age_seconds = 42.7;
+}
+
+static void no_round_and_no_name(Sample *sample) {
+    sample->snapshot.age_seconds = NAN;
+    sample->snapshot.host_name = "";
+}
+
 static void tiny_share(Sample *sample) {
     sample->node_values[REMOTE_SHARE][0].value = 1e-5;
     sample->node_values[REMOTE_SHARE][0].standard_error = 1e-7;
@@ -143,6 +160,25 @@ static void services(Sample *sample) {
     sample_add_cgroup(sample, "/system.slice/db.service", 6e6, 20e6);
     sample_add_cgroup(sample, "other", 2e6, 10e6);
     sample->cgroups.n_overflow = 3;
+}
+
+static void services_without_counters(Sample *sample) {
+    for (int i = 1; i <= 2; i++) {
+        Placement *it = sample_add_cgroup(sample, i == 1 ? "/near" : "/far", NAN, NAN);
+        it->verdict = i == 1 ? VERDICT_LOCAL : VERDICT_MEMORY_ELSEWHERE;
+        it->cpus = 3 - i;
+        it->expected_remote_ratio = i == 1 ? 0.05 : 0.9;
+    }
+    sample->cgroups.n_metrics = 0;
+}
+
+static void services_without_placement(Sample *sample) {
+    for (int i = 0; i < 2; i++) {
+        Placement *it = sample_add_cgroup(sample, i ? "/busy" : "/asleep", i * 1e6, i * 2e6);
+        it->verdict = VERDICT_NONE;
+        it->cpus = NAN;
+    }
+    sample->cgroups.n_metrics = 2;
 }
 
 static void mostly_untracked(Sample *sample) {
@@ -212,7 +248,8 @@ static const struct PageCase {
 } cases[] = {
     {"the host's share weighs the nodes by their traffic", as_it_is,
      .shown = {"Remote share of DRAM reads 25.0 % 10 M of 40 M DRAM reads a second",
-               "Node 1 is highest, at 70.0 %", "Can I trust it? Yes", "within 1.5 points"},
+               "Node 1 is highest, at 70.0 %", "Can I trust it? Not confirmed",
+               "within 1.5 points"},
      .not_shown = {"Problems", "CPUs remote"}, .markup = "big warn"},
     {"each node has a bar with two standard errors", as_it_is,
      .shown = {"Node 0 10.0 % ±&nbsp;0.2 Node 1 70.0 % ±&nbsp;1.5", "Node 0 1.5 Node 1 0.625"},
@@ -244,8 +281,22 @@ static const struct PageCase {
     {"an unknown error is not zero", too_few_rounds,
      .shown = {"Too early to say", "10.0 % ±&nbsp;?"}},
     {"a bound is named", lower_bound,
-     .shown = {"As a lower bound", "may be higher. Mind the gap.", "ok lower bound",
-               "rests on a bound"}},
+     .shown = {"As a lower bound", "may be higher. This CPU&#39;s events were checked",
+               "ok lower bound", "rests on a bound"}},
+    {"a table that no hardware has confirmed says what was checked", as_it_is,
+     .shown = {"list and on emulated counters, not on hardware. sudo pmu_exporter verify"},
+     .not_shown = {"Yes"}},
+    {"a table from the vendor's files says so", known_from_files,
+     .shown = {"Not confirmed", "only against the vendor&#39;s list, not on hardware"}},
+    {"a caveat is given", lower_bound, .shown = {"on this host. Mind the gap."}},
+    {"only hardware earns a yes", confirmed, .shown = {"Can I trust it? Yes"},
+     .not_shown = {"verify"}},
+    {"the header has the host, the age and a refresh", as_it_is,
+     .shown = {"db-17 pmu_exporter", "under a second old", "Hold still"},
+     .markup = "<meta http-equiv='refresh' content='15'><title>db-17 · "},
+    {"old numbers say so", old_numbers, .shown = {"were 42 s old"}},
+    {"before the first round there is no age", no_round_and_no_name,
+     .shown = {"No round has ended yet"}, .markup = "<title>pmu_exporter<"},
     {"a tiny share or error does not round to zero", tiny_share,
      .shown = {"Node 0 &lt;0.1 % ±&nbsp;0.1", "Node 0 1.5 ±&nbsp;0.01"}},
     {"a remote share of other reads does not split DRAM", remote_share_of_other_reads,
@@ -266,8 +317,16 @@ static const struct PageCase {
      .no_markup = "width:-"},
     {"the top service is the one with most remote reads, not the highest share", services,
      .shown = {"Which service? db.service It makes 75.0 % of the remote reads; 30.0 %",
-               "db.service 75.0 % 25.0 % 30.0 % 0.75 other 25.0 %",
-               "idle.service 0.0 % no traffic no traffic", "3 more count as other"}},
+               "db.service 2.5 20 M 6 M 30.0 % dram_read_ratio 25.0 %",
+               "instructions_per_cycle 0.75 other 2.5 10 M 2 M 20.0 %", "3 more count as other"}},
+    {"idle services are folded away, and few reads give no share", services,
+     .shown = {"cron.service 2.5 10 10 few reads", "1 idle idle.service"},
+     .not_shown = {"Expected", "/system.slice/idle"}, .markup = "<details class='idle'>"},
+    {"without counters, the expected share ranks the services", services_without_counters,
+     .shown = {"Workload CPUs Expected share far memory_elsewhere /far 1 90.0 % near local"},
+     .not_shown = {"Measured share"}},
+    {"without CPU time, what counts nothing is idle", services_without_placement,
+     .shown = {"busy /busy 2 M 1 M 50.0 %", "1 idle asleep"}},
     {"the rest is not named as a service", mostly_untracked,
      .shown = {"Which service? No tracked one 75.0 % of the remote reads"}},
     {"lost records clear no service", mostly_lost,
@@ -277,7 +336,7 @@ static const struct PageCase {
     {"with lost records a service's part is a bound", partly_lost,
      .shown = {"db.service It makes at least 75.0 %"}},
     {"many services are cut to the top ones", many_services,
-     .shown = {"cycle /s40 ", "/s21 ", "The top 20 of 40"}, .not_shown = {"/s20 "}},
+     .shown = {"share s40 ", "/s21 ", "The top 20 of 40"}, .not_shown = {"/s20 "}},
     {"unmeasured services show their status", services_unsupported,
      .shown = {"Which service? Not measured unsupported"}, .not_shown = {"db.service"}},
     {"bandwidth is per socket", one_socket_without_bandwidth,
