@@ -1,87 +1,165 @@
 # Alerts for pmu_exporter. They need rules.yml. None is meant to wake anyone: bad locality makes a
 # host slow, not dead. "Real traffic" is a million DRAM reads a second, or 64 MB/s.
+#
+# Each runbook_url leads to the copy of docs/runbook.md that the Debian package installs. To use one
+# on a web server of yours, replace what comes before "/runbook.md".
 groups:
   - name: pmu_exporter_locality
     rules:
-      # On Knights Landing and Mill, "remote" is another quadrant of one chip, and most reads are.
+      # An unpinned host reads (N - 1) / N of its memory remotely by chance, so the limit lies three
+      # tenths of the way from there to 1: at 65 % on two sockets. On Knights Landing and Mill,
+      # "remote" is another quadrant of one chip, and most reads are.
       - alert: PmuRemoteDramShareHigh
         expr: |
-          instance:pmu_derived:ratio_rate5m{metric="remote_dram_read_ratio"} > 0.4
-          and instance:pmu_derived_denominator:rate5m{metric="remote_dram_read_ratio"} > 1e6
-          unless ignoring (metric, requests, bound, microarchitecture)
+          round(numa_node:pmu_derived:ratio_rate5m{metric="remote_dram_read_ratio"}, 0.01)
+          > ignoring (metric, requests, bound, socket, numa_node, core_type) group_left ()
+          (0.3 + 0.7 * instance:pmu_interleaved_remote_ratio:expected)
+          and numa_node:pmu_derived_denominator:rate5m{metric="remote_dram_read_ratio"} > 1e6
+          unless ignoring (metric, requests, bound)
+          numa_node:pmu_estimated_remote_stall_ratio:rate5m < 0.02
+          unless ignoring (metric, requests, bound, socket, numa_node, core_type, microarchitecture)
           instance:pmu_cpu_info:latest{microarchitecture=~"knights.*"}
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.instance }} reads much of its memory from another socket"
+          summary: >-
+            {{ if $labels.numa_node }}Node {{ $labels.numa_node }} of
+            {{ else if $labels.socket }}Socket {{ $labels.socket }} of
+            {{ end }}{{ $labels.instance }} reads mostly remote memory
+          # A workload's reads are divided among the nodes as its CPU time is.
           description: >-
-            {{ $value | humanizePercentage }} of its DRAM reads are remote
+            {{ $host := printf "job=%q,instance=%q" $labels.job $labels.instance -}}
+            {{ $node := printf "%s,numa_node=~%q" $host (or $labels.numa_node ".*") -}}
+            {{ $cpus := "sum by (cgroup) (rate(pmu_cgroup_cpu_seconds_total{%s}[5m]))" -}}
+            {{ $reads := printf "sum by (cgroup) (cgroup:pmu_derived_numerator:rate5m{%s})"
+            $host -}}
+            {{ $here := printf "(%s * (%s / (%s > 0) or %s ^ 0))"
+            $reads (printf $cpus $node) (printf $cpus $host) $reads -}}
+            {{ $parts := printf "100 * %s / scalar(sum(%s))" $here $here -}}
+            {{ $rest := printf "cgroup:pmu_derived_numerator:rate5m{%s,cgroup='other'}" $host -}}
+            {{ $value | humanizePercentage | reReplaceAll "%" " %" }} of its DRAM reads are remote
             (requests: {{ $labels.requests }}, bound: {{ $labels.bound }}).
-            {{- range printf "topk(1, cgroup:pmu_derived_numerator:rate5m{instance=%q} > 0)"
-            $labels.instance | query }} The cgroup with most is {{ .Labels.cgroup }}.{{ end }}
+            {{- range printf "100 * numa_node:pmu_estimated_remote_stall_ratio:rate5m{%s,socket=%q}"
+            $node (or $labels.socket "") | query }} That costs an estimated
+            {{ printf "%.0f" .Value }} % of its cycles.{{ end }}
+            {{- range printf "topk(1, %s > 1 unless on (cgroup) %s)" $parts $rest | query }}
+            {{- $name := .Labels.cgroup }}
+            {{- range printf "pmu_cgroup_info{%s,cgroup=%q}" $host $name | query }}
+            {{- $name = .Labels.name }}{{ end }} About {{ printf "%.0f" .Value }} % of the remote
+            reads come from {{ $name }}.{{ end }}
+            {{- range printf "%s > 50 and on (cgroup) %s" $parts $rest | query }} Most remote
+            reads come from cgroups without series; the status page lists the largest.{{ end }}
+          runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmuremotedramsharehigh
           runbook: >-
-            With `cgroups` on, the exporter's status page says for each workload where it runs, where
-            its pages are, and what to do. Else compare numastat -p PID with taskset -cp PID. Put both on
-            one node with CPUAffinity=, NUMAPolicy= and NUMAMask= in its unit, or move the pages
-            with migratepages. If it interleaves its memory on purpose, half is normal on two
-            sockets: silence this alert for the host.
+            The exporter's status page says for each workload where it runs, where its pages are,
+            and what to do. Without `cgroups`, compare numastat -p PID with taskset -cp PID for the
+            node's busiest processes, and move their pages with migratepages.
 
-      # Needs `cgroups`, but no PMU. Most unbound services span nodes, and many keep each thread with
-      # its data, so that verdict counts only with a high measured share.
+      # Measured. An unpinned workload spans nodes, so that verdict counts only well above chance.
+      # Where the CPU cannot measure the cost, the share decides.
       - alert: PmuWorkloadMisplaced
         expr: |
-          (
-            pmu_cgroup_placement_info{verdict=~"memory_elsewhere|node_full"}
-            or pmu_cgroup_placement_info{verdict="spans_nodes"}
-            and ignoring (verdict, metric, requests, bound) cgroup:pmu_derived:ratio_rate5m > 0.4
-          )
+          pmu_cgroup_info
           * ignoring (verdict, kind, name, k8s_namespace, k8s_pod, k8s_container)
-          group_left (kind, name) pmu_cgroup_info
-          and ignoring (verdict, kind, name)
-          sum without (numa_node) (rate(pmu_cgroup_cpu_seconds_total[5m])) > 0.5
+          group_left (verdict) (
+            (
+              cgroup:pmu_cgroup_placement_info:misplaced2m
+              or ignoring (verdict) pmu_cgroup_placement_info{verdict="spans_nodes"}
+              and ignoring (verdict) cgroup:pmu_measured_remote_ratio:rate5m
+              > 1 - 0.7 / count without (numa_node) (pmu_cgroup_cpu_seconds_total)
+            )
+            and ignoring (verdict, metric) rate(pmu_cgroup_derived_denominator_total{
+              metric=~"(remote|cross_node)_dram_read_ratio"
+            }[5m]) > 1e6
+            and ignoring (verdict) (
+              avg_over_time(pmu_cgroup_estimated_remote_stall_ratio[5m]) > 0.02
+              or cgroup:pmu_measured_remote_ratio:rate5m > 0.4
+              unless avg_over_time(pmu_cgroup_estimated_remote_stall_ratio[5m])
+            )
+          )
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.name }} on {{ $labels.instance }} runs away from its memory"
+          description: &finding >-
+            {{ $it := printf "job=%q,instance=%q,cgroup=%q"
+            $labels.job $labels.instance $labels.cgroup -}}
+            {{ $pages := printf "sum by (numa_node) (pmu_cgroup_memory_bytes{%s})" $it -}}
+            {{ $shares := printf "100 * %s / scalar(sum(%s) > 0) > 0" $pages $pages -}}
+            {{ $spans := eq $labels.verdict "spans_nodes" -}}
+            {{ $home := "N" }}{{ $from := "all" -}}
+            {{ if not $spans -}}
+            {{ range printf "topk(1, rate(pmu_cgroup_cpu_seconds_total{%s}[5m]))" $it | query -}}
+            {{ $home = .Labels.numa_node }}{{ end }}{{ end -}}
+            {{ $labels.name }} runs on
+            {{ if $spans }}several nodes{{ else }}node {{ $home }}{{ end }}
+            {{- range printf "topk(1, %s)" $shares | query }},
+            {{- if lt .Value 60.0 }} its pages are on several nodes
+            {{- else }}
+            {{- if eq .Labels.numa_node $home }} only {{ else }} {{ $from = .Labels.numa_node }}
+            {{- end }}{{ printf "%.0f" .Value }} % of its pages are on node {{ .Labels.numa_node }}
+            {{- end }}
+            {{- end }}
+            {{- range printf "100 * cgroup:pmu_measured_remote_ratio:rate5m{%s}" $it | query }}, and
+            {{ printf "%.0f" .Value }} % of its DRAM reads are remote.
+            {{- else }}
+            {{- range printf "100 * pmu_cgroup_expected_remote_ratio{%s}" $it | query }}, so
+            {{ printf "%.0f" .Value }} % of its DRAM reads are expected to be remote
+            {{- end }}. That is not measured.
+            {{- end }}
+            {{- range printf "100 * avg_over_time(pmu_cgroup_estimated_remote_stall_ratio{%s}[5m])"
+            $it | query }} That costs an estimated {{ printf "%.0f" .Value }} % of its cycles.
+            {{- end }}
+            {{- if $spans }} Keep each thread on the node of its data, or run one instance on each
+            node.
+            {{- else if eq $labels.verdict "node_full" }} Node {{ $home }} has no room for its
+            pages: make room there, or run it where its pages are.
+            {{- else }} Move its pages now with `migratepages PID {{ $from }} {{ $home }}`.
+            {{- end }} To keep it on one node N,
+            {{- if eq $labels.kind "service" }} set NUMAPolicy=preferred, NUMAMask=N and
+            CPUAffinity=numa in its unit.
+            {{- else if eq $labels.kind "pod" }} make the pod Guaranteed with whole CPUs, and give
+            the kubelet the static CPU and memory managers and the topology policy single-numa-node.
+            {{- else if eq $labels.kind "container" }} run it with --cpuset-mems=N and that node's
+            --cpuset-cpus.
+            {{- else if eq $labels.kind "job" }} start its steps with
+            `srun --cpu-bind=ldoms --mem-bind=local`.
+            {{- else if eq $labels.kind "vm" }} use `virsh numatune --nodeset N`, and
+            `virsh vcpupin` with that node's CPUs.
+            {{- else }} start it under `numactl --cpunodebind=N --preferred=N`.
+            {{- end }}
+          runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmuworkloadmisplaced
+          runbook: >-
+            The description has the remedy. The exporter's status page shows whether it worked. If
+            the workload interleaves its memory on purpose, silence this alert for its name.
+
+      # Predicted from CPU time and pages where reads are not measured, as in most VMs.
+      - alert: PmuWorkloadMisplacementPredicted
+        expr: |
+          pmu_cgroup_info
+          * ignoring (verdict, kind, name, k8s_namespace, k8s_pod, k8s_container)
+          group_left (verdict) (
+            cgroup:pmu_cgroup_placement_info:misplaced2m
+            and ignoring (verdict) avg_over_time(pmu_cgroup_expected_remote_ratio[5m]) > 0.65
+            and ignoring (verdict)
+            sum without (numa_node) (rate(pmu_cgroup_cpu_seconds_total[5m])) > 0.5
+            unless ignoring (verdict, metric)
+            pmu_cgroup_derived_denominator_total{metric=~"(remote|cross_node)_dram_read_ratio"}
+          )
         for: 30m
         labels:
           severity: info
         annotations:
-          summary: "A workload on {{ $labels.instance }} runs away from its memory"
-          description: >-
-            {{ $it := printf "{instance=%q,cgroup=%q}" $labels.instance $labels.cgroup -}}
-            {{ $pages := printf "sum by (numa_node) (pmu_cgroup_memory_bytes%s)" $it -}}
-            {{ $labels.name }} runs on
-            {{- if eq $labels.verdict "spans_nodes" }} several nodes
-            {{- else }}
-            {{- range printf "topk(1, rate(pmu_cgroup_cpu_seconds_total%s[5m]))" $it | query }}
-            node {{ .Labels.numa_node }}{{ end }}
-            {{- end }}
-            {{- range printf "topk(1, %s / scalar(sum(%s)))" $pages $pages | query }},
-            {{ .Value | humanizePercentage }} of its pages are on node {{ .Labels.numa_node }}
-            {{- end }}
-            {{- range printf "cgroup:pmu_derived:ratio_rate5m%s" $it | query }}, and
-            {{ .Value | humanizePercentage }} of its DRAM reads are remote.
-            {{- else }}
-            {{- range printf "pmu_cgroup_expected_remote_ratio%s" $it | query }}, so
-            {{ .Value | humanizePercentage }} of its DRAM reads are expected to be remote{{ end }}.
-            {{- end }}
-            {{- range printf "pmu_cgroup_estimated_remote_stall_ratio%s" $it | query }} That costs
-            an estimated {{ .Value | humanizePercentage }} of its cycles.{{ end }}
-            {{- if eq $labels.verdict "node_full" }} Its node is full: make room there, or run it
-            where its pages are.
-            {{- else if eq $labels.verdict "spans_nodes" }} If it fits no single node, run one
-            instance on each.
-            {{- else }} Move its pages with migratepages.
-            {{- end }} To keep it on one node,
-            {{- if eq $labels.kind "service" }} set NUMAPolicy=, NUMAMask= and CPUAffinity= in its unit.
-            {{- else if eq $labels.kind "pod" }} make it Guaranteed, under the kubelet's topology
-            policy single-numa-node.
-            {{- else if eq $labels.kind "container" }} run it with --cpuset-cpus and --cpuset-mems.
-            {{- else if eq $labels.kind "job" }} use srun --cpu-bind=ldoms --mem-bind=local.
-            {{- else if eq $labels.kind "vm" }} use virsh numatune and virsh vcpupin.
-            {{- else }} start it under numactl --cpunodebind and --preferred.
-            {{- end }}
+          summary: >-
+            {{ $labels.name }} on {{ $labels.instance }} is predicted to read mostly remote memory
+          description: *finding
+          runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmuworkloadmisplacementpredicted
           runbook: >-
-            The exporter's status page has the commands for this workload. If it interleaves its
-            memory on purpose, silence this alert for its name.
+            This host does not measure reads, and the prediction takes a workload to read all of its
+            pages evenly. Unless the far pages are a cold page cache, the description has the
+            remedy.
 
       - alert: PmuLocalityRegression
         expr: |
@@ -96,6 +174,7 @@ groups:
           description: >-
             A further {{ $value | humanizePercentage }} of its DRAM reads are remote, compared with
             the day before.
+          runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmulocalityregression
           runbook: >-
             Find the time of the step on the host dashboard, and what changed then: a deploy, a
             restart that put a service on the other node, new CPU pinning, a node that ran out of
@@ -107,13 +186,30 @@ groups:
         expr: |
           sum without (event, socket, numa_node, core, cpu, core_type) (
             rate(pmu_events_total{event="builtin.bus_locks"}[5m])
+            / ignoring (socket, numa_node, core, cpu) group_left () (
+              rate(pmu_event_covered_seconds_total{event="builtin.bus_locks"}[5m]) > 0
+              and pmu_event_covered_seconds_total{event="builtin.bus_locks"}
+              and pmu_event_covered_seconds_total{event="builtin.bus_locks"} offset 5m
+              or group without (socket, numa_node, core, cpu) (
+                pmu_events_total{event="builtin.bus_locks"}
+              )
+            )
           ) > 1000
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.instance }} is stalled by bus locks"
-          description: "It takes {{ $value | humanize }} bus locks a second; each holds up every core."
+          description: >-
+            {{ $host := printf "job=%q,instance=%q" $labels.job $labels.instance -}}
+            {{ $locks := printf "pmu_cgroup_events_total{%s,event=%q,cgroup!='other'}"
+            $host "builtin.bus_locks" -}}
+            It takes {{ $value | humanize }} bus locks a second; each holds up every core.
+            {{- range printf "topk(1, rate(%s[5m]) > 100)" $locks | query }}
+            {{- $name := .Labels.cgroup }}
+            {{- range printf "pmu_cgroup_info{%s,cgroup=%q}" $host $name | query }}
+            {{- $name = .Labels.name }}{{ end }} {{ $name }} takes {{ .Value | humanize }}.{{ end }}
+          runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmubuslockstorm
           runbook: >-
             Some program does atomic operations across two cache lines, or on uncached memory. With
             `cgroups` on, topk(3, rate(pmu_cgroup_events_total{event="builtin.bus_locks"}[5m]))
@@ -136,6 +232,7 @@ groups:
         annotations:
           summary: "pmu_exporter on {{ $labels.instance }} does not get the counters"
           description: "Events and metrics that miss some or all CPUs: {{ $value }}."
+          runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmucountersstarved
           runbook: >-
             Another program holds counters or the offcore registers. Look for perf, a profiler or
             a second exporter: find /proc/*/fd -lname '*perf_event*' lists who has events open.
@@ -151,6 +248,7 @@ groups:
         annotations:
           summary: "pmu_exporter on {{ $labels.instance }} is not allowed to count"
           description: "Events that the kernel refuses: {{ $value }}."
+          runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmucountersdenied
           runbook: >-
             The exporter needs CAP_PERFMON, or CAP_SYS_ADMIN where kernel.perf_event_paranoid is
             above 2, as on Debian. In a container, the seccomp filter must also allow
@@ -165,6 +263,7 @@ groups:
         annotations:
           summary: "pmu_exporter on {{ $labels.instance }} cannot count some events"
           description: "Events that fail: {{ $value }}."
+          runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmucountersfailing
           runbook: >-
             The status page and journalctl -u pmu_exporter name the event, the CPU, the error and
             the remedy. Run pmu_exporter check on the host to try a mended config. The status
@@ -179,6 +278,7 @@ groups:
         annotations:
           summary: "pmu_exporter on {{ $labels.instance }} refused its new config"
           description: "It runs on the old config, and would not come back from a restart."
+          runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmuconfigreloadfailed
           runbook: >-
             Run pmu_exporter check on the host: it names the line and what is wrong. Mend the file,
             then run systemctl reload pmu_exporter.
@@ -191,6 +291,7 @@ groups:
         annotations:
           summary: "pmu_exporter on {{ $labels.instance }} was left paused"
           description: "It has counted nothing for six hours."
+          runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmuexporterpaused
           runbook: >-
             Someone paused it with SIGUSR1 to have the counters for perf. If they are done, run
             systemctl kill -s SIGUSR2 pmu_exporter.
@@ -204,10 +305,11 @@ groups:
         annotations:
           summary: "pmu_exporter on {{ $labels.instance }} cannot tell all services apart"
           description: "Some services' counts are too low, or are part of the cgroup \"other\"."
+          runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmucgroupsincomplete
           runbook: >-
             If pmu_exporter_cgroups_overflow is above 0, raise cgroups.max or narrow cgroups.match.
-            If pmu_cgroup_coverage_ratio is low, the host switches between cgroups faster than the
-            exporter reads the records. The host's own figures are not affected.
+            If pmu_cgroup_coverage_ratio is low and pmu_cgroup_method_info says "records", give the
+            exporter CAP_BPF. The host's own figures are not affected.
 
       - alert: PmuExporterDown
         expr: up{job="pmu_exporter"} == 0
@@ -217,6 +319,7 @@ groups:
         annotations:
           summary: "pmu_exporter on {{ $labels.instance }} does not answer"
           description: "Prometheus has not scraped it for ten minutes."
+          runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmuexporterdown
           runbook: >-
             Prometheus's targets page gives the error. On the host, run systemctl status
             pmu_exporter. The exporter listens on loopback only, until `listen` says otherwise.

@@ -5,12 +5,19 @@
 # Up to the host, the rules name the labels to drop, so your own target labels pass through.
 #
 # `rate(x[5m]) and x` ends a rate as soon as its counter is no longer measured.
+#
+# Totals move once a round, so rate() jitters by a round's share of its span. The covered time moves
+# with them, and dividing by its rate cancels that. Where it is absent, or too young to fill the
+# span as just after an upgrade, the divisor is 1.
+#
+# In vmalert and Thanos Ruler, a rule sees only the last results of the rules above it. So a rule
+# reads either scraped series alone, or rules that do, even if that repeats an expression.
 groups:
-  # One group, because each rule reads the results of those above it.
+  # One group, so that in Prometheus a rule reads this evaluation's results.
   - name: pmu_exporter
     rules:
       # What each metric means on each host. Absent while a 5 m rate would mix two definitions,
-      # which also keeps the joins below from failing on two matches.
+      # which also keeps joins from failing on two matches.
       - record: instance:pmu_derived_info:unchanged5m
         expr: |
           max without (expr) (pmu_derived_info)
@@ -30,15 +37,31 @@ groups:
           sum without (core, cpu) (
             rate(pmu_derived_numerator_total[5m]) and pmu_derived_numerator_total
           )
-          * ignoring (socket, numa_node, requests, bound) group_left (requests, bound)
-          instance:pmu_derived_info:unchanged5m
+          / ignoring (socket, numa_node) group_left () (
+            rate(pmu_derived_covered_seconds_total[5m]) > 0
+            and pmu_derived_covered_seconds_total and pmu_derived_covered_seconds_total offset 5m
+            or group without (expr, requests, bound) (pmu_derived_info)
+          )
+          * ignoring (socket, numa_node, requests, bound) group_left (requests, bound) (
+            max without (expr) (pmu_derived_info)
+            unless ignoring (requests, bound)
+            count without (expr, requests, bound) (last_over_time(pmu_derived_info[5m])) > 1
+          )
       - record: numa_node:pmu_derived_denominator:rate5m
         expr: |
           sum without (core, cpu) (
             rate(pmu_derived_denominator_total[5m]) and pmu_derived_denominator_total
           )
-          * ignoring (socket, numa_node, requests, bound) group_left (requests, bound)
-          instance:pmu_derived_info:unchanged5m
+          / ignoring (socket, numa_node) group_left () (
+            rate(pmu_derived_covered_seconds_total[5m]) > 0
+            and pmu_derived_covered_seconds_total and pmu_derived_covered_seconds_total offset 5m
+            or group without (expr, requests, bound) (pmu_derived_info)
+          )
+          * ignoring (socket, numa_node, requests, bound) group_left (requests, bound) (
+            max without (expr) (pmu_derived_info)
+            unless ignoring (requests, bound)
+            count without (expr, requests, bound) (last_over_time(pmu_derived_info[5m])) > 1
+          )
       - record: numa_node:pmu_derived:ratio_rate5m
         expr: |
           numa_node:pmu_derived_numerator:rate5m / (numa_node:pmu_derived_denominator:rate5m > 0)
@@ -50,7 +73,11 @@ groups:
         expr: sum without (socket, numa_node, core_type) (numa_node:pmu_derived_denominator:rate5m)
       - record: instance:pmu_derived:ratio_rate5m
         expr: |
-          instance:pmu_derived_numerator:rate5m / (instance:pmu_derived_denominator:rate5m > 0)
+          sum without (socket, numa_node, core_type) (numa_node:pmu_derived_numerator:rate5m)
+          / (
+            sum without (socket, numa_node, core_type) (numa_node:pmu_derived_denominator:rate5m)
+            > 0
+          )
 
       # How far to trust it: the host's worst scope.
       - record: instance:pmu_derived_standard_error:max
@@ -62,43 +89,90 @@ groups:
       - record: microarchitecture:pmu_derived_numerator:rate5m
         expr: |
           sum by (microarchitecture, metric, requests, bound) (
-            instance:pmu_derived_numerator:rate5m
+            sum without (socket, numa_node, core_type) (numa_node:pmu_derived_numerator:rate5m)
             * ignoring (metric, requests, bound, microarchitecture) group_left (microarchitecture)
             instance:pmu_cpu_info:latest
           )
       - record: microarchitecture:pmu_derived_denominator:rate5m
         expr: |
           sum by (microarchitecture, metric, requests, bound) (
-            instance:pmu_derived_denominator:rate5m
+            sum without (socket, numa_node, core_type) (numa_node:pmu_derived_denominator:rate5m)
             * ignoring (metric, requests, bound, microarchitecture) group_left (microarchitecture)
             instance:pmu_cpu_info:latest
           )
       - record: microarchitecture:pmu_derived:ratio_rate5m
         expr: |
-          microarchitecture:pmu_derived_numerator:rate5m
-          / (microarchitecture:pmu_derived_denominator:rate5m > 0)
+          sum by (microarchitecture, metric, requests, bound) (
+            sum without (socket, numa_node, core_type) (numa_node:pmu_derived_numerator:rate5m)
+            * ignoring (metric, requests, bound, microarchitecture) group_left (microarchitecture)
+            instance:pmu_cpu_info:latest
+          )
+          / (sum by (microarchitecture, metric, requests, bound) (
+            sum without (socket, numa_node, core_type) (numa_node:pmu_derived_denominator:rate5m)
+            * ignoring (metric, requests, bound, microarchitecture) group_left (microarchitecture)
+            instance:pmu_cpu_info:latest
+          ) > 0)
 
       # The fleet: one series for each set of comparable hosts.
       - record: fleet:pmu_derived_numerator:rate5m
-        expr: sum by (metric, requests, bound) (instance:pmu_derived_numerator:rate5m)
+        expr: sum by (metric, requests, bound) (numa_node:pmu_derived_numerator:rate5m)
       - record: fleet:pmu_derived_denominator:rate5m
-        expr: sum by (metric, requests, bound) (instance:pmu_derived_denominator:rate5m)
+        expr: sum by (metric, requests, bound) (numa_node:pmu_derived_denominator:rate5m)
       - record: fleet:pmu_derived:ratio_rate5m
-        expr: fleet:pmu_derived_numerator:rate5m / (fleet:pmu_derived_denominator:rate5m > 0)
+        expr: |
+          sum by (metric, requests, bound) (numa_node:pmu_derived_numerator:rate5m)
+          / (sum by (metric, requests, bound) (numa_node:pmu_derived_denominator:rate5m) > 0)
+
+      # The remote share that the host would have if its memory were interleaved, or nothing were
+      # pinned: (N - 1) / N. N counts the sockets, or the nodes where the bound is `upper`, since
+      # a socket's other nodes are remote there. It is 2 if the `aggregate` hides them.
+      - record: instance:pmu_interleaved_remote_ratio:expected
+        expr: |
+          1 - 1 / clamp_min(
+            count without (socket, numa_node) (
+              group without (metric, requests, bound, core_type) (
+                numa_node:pmu_derived_denominator:rate5m{
+                  metric="remote_dram_read_ratio", bound="upper"
+                }
+              )
+            )
+            or count without (socket) (
+              group without (metric, requests, bound, core_type, numa_node) (
+                numa_node:pmu_derived_denominator:rate5m{metric="remote_dram_read_ratio"}
+              )
+            ),
+            2
+          )
+
+      # An estimate of the share of a node's cycles that local memory would save: s r / (1 + r), for
+      # the stalled share s and the remote share r. It takes a remote read to last twice as long.
+      - record: numa_node:pmu_estimated_remote_stall_ratio:rate5m
+        expr: |
+          sum without (metric, requests, bound) (
+            numa_node:pmu_derived_numerator:rate5m{metric="memory_stall_ratio"}
+            / (numa_node:pmu_derived_denominator:rate5m{metric="memory_stall_ratio"} > 0)
+          )
+          * sum without (metric, requests, bound) (
+            numa_node:pmu_derived_numerator:rate5m{metric="remote_dram_read_ratio"}
+            / (
+              numa_node:pmu_derived_numerator:rate5m{metric="remote_dram_read_ratio"}
+              + numa_node:pmu_derived_denominator:rate5m{metric="remote_dram_read_ratio"} > 0
+            )
+          )
 
       # Per service and host. Only the remote share is recorded, because cgroups are many. A hybrid
       # CPU's cgroups mix both kinds of core, so they are left out unless the two are comparable.
       - record: instance:pmu_cgroup_derived_info:unchanged5m
         expr: |
-          max without (core_type) (
-            instance:pmu_derived_info:unchanged5m{metric="remote_dram_read_ratio"}
+          (
+            max without (core_type, expr) (pmu_derived_info{metric="remote_dram_read_ratio"})
+            unless ignoring (requests, bound)
+            count without (requests, bound) (
+              group without (core_type, expr) (
+                last_over_time(pmu_derived_info{metric="remote_dram_read_ratio"}[5m])
+              )
+            ) > 1
           )
-          and ignoring (requests, bound)
-          count without (requests, bound) (
-            group without (core_type, expr) (
-              last_over_time(pmu_derived_info{metric="remote_dram_read_ratio"}[5m])
-            )
-          ) == 1
           and ignoring (metric, requests, bound, status) pmu_cgroup_status
       - record: cgroup:pmu_derived_numerator:rate5m
         expr: |
@@ -106,24 +180,100 @@ groups:
             rate(pmu_cgroup_derived_numerator_total{metric="remote_dram_read_ratio"}[5m])
             and pmu_cgroup_derived_numerator_total{metric="remote_dram_read_ratio"}
           )
-          * ignoring (cgroup, requests, bound) group_left (requests, bound)
-          instance:pmu_cgroup_derived_info:unchanged5m
+          / ignoring (cgroup) group_left () (
+            avg without (core_type) (
+              rate(pmu_derived_covered_seconds_total{metric="remote_dram_read_ratio"}[5m]) > 0
+              and pmu_derived_covered_seconds_total{metric="remote_dram_read_ratio"}
+              and pmu_derived_covered_seconds_total{metric="remote_dram_read_ratio"} offset 5m
+            )
+            or group without (core_type, expr, requests, bound) (
+              pmu_derived_info{metric="remote_dram_read_ratio"}
+            )
+          )
+          * ignoring (cgroup, requests, bound) group_left (requests, bound) (
+            max without (core_type, expr) (pmu_derived_info{metric="remote_dram_read_ratio"})
+            unless ignoring (requests, bound)
+            count without (requests, bound) (
+              group without (core_type, expr) (
+                last_over_time(pmu_derived_info{metric="remote_dram_read_ratio"}[5m])
+              )
+            ) > 1
+          )
       - record: cgroup:pmu_derived_denominator:rate5m
         expr: |
           (
             rate(pmu_cgroup_derived_denominator_total{metric="remote_dram_read_ratio"}[5m])
             and pmu_cgroup_derived_denominator_total{metric="remote_dram_read_ratio"}
           )
-          * ignoring (cgroup, requests, bound) group_left (requests, bound)
-          instance:pmu_cgroup_derived_info:unchanged5m
+          / ignoring (cgroup) group_left () (
+            avg without (core_type) (
+              rate(pmu_derived_covered_seconds_total{metric="remote_dram_read_ratio"}[5m]) > 0
+              and pmu_derived_covered_seconds_total{metric="remote_dram_read_ratio"}
+              and pmu_derived_covered_seconds_total{metric="remote_dram_read_ratio"} offset 5m
+            )
+            or group without (core_type, expr, requests, bound) (
+              pmu_derived_info{metric="remote_dram_read_ratio"}
+            )
+          )
+          * ignoring (cgroup, requests, bound) group_left (requests, bound) (
+            max without (core_type, expr) (pmu_derived_info{metric="remote_dram_read_ratio"})
+            unless ignoring (requests, bound)
+            count without (requests, bound) (
+              group without (core_type, expr) (
+                last_over_time(pmu_derived_info{metric="remote_dram_read_ratio"}[5m])
+              )
+            ) > 1
+          )
       - record: cgroup:pmu_derived:ratio_rate5m
         expr: cgroup:pmu_derived_numerator:rate5m / (cgroup:pmu_derived_denominator:rate5m > 0)
 
+      # The share that a workload's verdict goes by: reads from any other node, where those are
+      # counted. As in the exporter, it takes 10,000 DRAM reads a second.
+      - record: cgroup:pmu_measured_remote_ratio:rate5m
+        expr: |
+          max without (metric) (
+            rate(pmu_cgroup_derived_numerator_total{
+              metric=~"(remote|cross_node)_dram_read_ratio"
+            }[5m])
+            / (
+              rate(pmu_cgroup_derived_denominator_total{
+                metric=~"(remote|cross_node)_dram_read_ratio"
+              }[5m]) > 1e4
+            )
+            and pmu_cgroup_derived_denominator_total{metric=~"(remote|cross_node)_dram_read_ratio"}
+          )
+
+      # The workloads that ran on one node with their memory on another in the last two minutes. A
+      # node that is nearly full makes the verdict flap, so `node_full` wins for ten minutes.
+      - record: cgroup:pmu_cgroup_placement_info:misplaced2m
+        expr: |
+          (
+            last_over_time(pmu_cgroup_placement_info{verdict="node_full"}[10m])
+            or ignoring (verdict)
+            last_over_time(pmu_cgroup_placement_info{verdict="memory_elsewhere"}[2m])
+          )
+          and ignoring (verdict)
+          last_over_time(pmu_cgroup_placement_info{verdict=~"memory_elsewhere|node_full"}[2m])
+
       # Memory bandwidth, in bytes a second. Memory controllers have no scope finer than `socket`.
       - record: socket:pmu_memory_read_bytes:rate5m
-        expr: rate(pmu_memory_read_bytes_total[5m]) and pmu_memory_read_bytes_total
+        expr: |
+          (rate(pmu_memory_read_bytes_total[5m]) and pmu_memory_read_bytes_total)
+          / ignoring (socket, metric) group_left () (
+            rate(pmu_derived_covered_seconds_total{metric="memory_bandwidth"}[5m]) > 0
+            and pmu_derived_covered_seconds_total{metric="memory_bandwidth"}
+            and pmu_derived_covered_seconds_total{metric="memory_bandwidth"} offset 5m
+            or ignoring (metric) group without (socket) (pmu_memory_read_bytes_total)
+          )
       - record: socket:pmu_memory_written_bytes:rate5m
-        expr: rate(pmu_memory_written_bytes_total[5m]) and pmu_memory_written_bytes_total
+        expr: |
+          (rate(pmu_memory_written_bytes_total[5m]) and pmu_memory_written_bytes_total)
+          / ignoring (socket, metric) group_left () (
+            rate(pmu_derived_covered_seconds_total{metric="memory_bandwidth"}[5m]) > 0
+            and pmu_derived_covered_seconds_total{metric="memory_bandwidth"}
+            and pmu_derived_covered_seconds_total{metric="memory_bandwidth"} offset 5m
+            or ignoring (metric) group without (socket) (pmu_memory_written_bytes_total)
+          )
       - record: instance:pmu_memory_read_bytes:rate5m
         expr: sum without (socket) (socket:pmu_memory_read_bytes:rate5m)
       - record: instance:pmu_memory_written_bytes:rate5m

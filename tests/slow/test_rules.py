@@ -1,28 +1,28 @@
-"""The shipped rules and alerts under `promtool test rules`, on made-up series."""
+"""The shipped rules and alerts on made-up series. test_alerts.py has those from the lab."""
 
-import json
 import re
 
 import pytest
-import yaml
 
 from harness import ROOT
-from harness.process import run, write_file
+from harness.process import run
+from harness.rules import (
+    ALERTS,
+    CONF,
+    HOUR,
+    RECORDS,
+    expect,
+    expect_alerts,
+    expect_ever_fired,
+    firing,
+    promtool_test,
+    promtools,
+    selector,
+)
 
-CONF = ROOT / "conf/prometheus"
-ALERTS = {
-    rule["alert"]: rule
-    for group in yaml.safe_load((CONF / "alerts.yml").read_text())["groups"]
-    for rule in group["rules"]
-}
 REMOTE = "remote_dram_read_ratio"
 DEMAND = {"metric": REMOTE, "requests": "demand_data", "bound": "exact"}
-HOUR = 60  # Samples are a minute apart.
 M = 1_000_000
-
-
-def selector(name, labels):
-    return name + "{" + ",".join(f"{key}={json.dumps(str(v))}" for key, v in labels.items()) + "}"
 
 
 def gauge(name, /, values=f"1x{HOUR}", instance="a", **labels):
@@ -62,28 +62,6 @@ def services(**remote_rates):
     return series
 
 
-def promtool_test(folder, series, **checks):
-    content = {
-        "rule_files": [str(CONF / "rules.yml"), str(CONF / "alerts.yml")],
-        "evaluation_interval": "1m",
-        "group_eval_order": [
-            "pmu_exporter",
-            "pmu_exporter_baseline",
-            "pmu_exporter_locality",
-            "pmu_exporter_health",
-        ],
-        "tests": [{"interval": "1m", "input_series": series, **checks}],
-    }
-    run("promtool", "test", "rules", write_file(folder / "test.yml", content))
-
-
-def expect(expr, by, values, minute=10):
-    """`values` maps each value of the label `by` to the result; several for it fail the test."""
-    result = f"round({expr}, 0.0001) * on ({by}) group by ({by}) ({expr})"
-    samples = [{"labels": selector("", {by: key}), "value": v} for key, v in values.items()]
-    return {"expr": result, "eval_time": f"{minute}m", "exp_samples": samples}
-
-
 def one_host_per_aggregate():
     """The same two CPUs: 10 % of 30 M reads and 70 % of 10 M make 25 %, where the mean is 40 %."""
     series = reads(10 * M, 40 * M, instance="host") + info(instance="host")
@@ -102,6 +80,39 @@ def hybrid(efficiency_requests):
         *info(core_type="performance"),
         *info(core_type="efficiency", requests=efficiency_requests),
         *services(db=5 * M),
+    ]
+
+
+def in_rounds(name, rate, first_minute=0, **labels):
+    """A total that moves once in a round of 42 s."""
+    values = (str(rate * 42 * (60 * minute // 42)) for minute in range(first_minute, HOUR))
+    return gauge(name, "_ " * first_minute + " ".join(values), **labels)
+
+
+def steady_host_with_long_rounds():
+    covered = "pmu_derived_covered_seconds_total"
+    return [
+        *(info() + in_rounds(covered, 1, metric=REMOTE)),
+        *in_rounds("pmu_derived_numerator_total", 500, metric=REMOTE, socket=0, numa_node=0),
+        *in_rounds("pmu_cgroup_derived_numerator_total", 200, metric=REMOTE, cgroup="/db"),
+        *in_rounds(covered, 1, metric="memory_bandwidth"),
+        *in_rounds("pmu_memory_read_bytes_total", 300, socket=0),
+    ]
+
+
+def nodes(sockets, per_socket, share, **labels):
+    series = []
+    for node in range(sockets * per_socket):
+        series += reads(share * 10 * M, 10 * M, socket=node // per_socket, numa_node=node, **labels)
+    return series
+
+
+def stalls(share, **labels):
+    labels = {"metric": "memory_stall_ratio", **labels}
+    return [
+        *counter("pmu_derived_numerator_total", share * 1000 * M, **labels),
+        *counter("pmu_derived_denominator_total", 1000 * M, **labels),
+        *info(metric="memory_stall_ratio", requests="all"),
     ]
 
 
@@ -183,6 +194,47 @@ RULE_CASES = {
         expect(HOST, "cluster", {"p": 0.1, "q": 0.7}),
         expect(MICROARCHITECTURE, "microarchitecture", {"x": 0.25}),
     ),
+    "long rounds make no rate jitter": (
+        steady_host_with_long_rounds(),
+        *(
+            expect(f"{rule}:rate5m", "instance", {"a": rate}, minute)
+            for minute in range(10, 17)
+            for rule, rate in {
+                "instance:pmu_derived_numerator": 500,
+                "cgroup:pmu_derived_numerator": 200,
+                "instance:pmu_memory_read_bytes": 300,
+            }.items()
+        ),
+    ),
+    "an upgrade or a downgrade does not disturb a rate": (
+        [
+            *(reads(500, 1000) + info()),
+            *counter("pmu_derived_covered_seconds_total", [1] * 9 + [None], metric=REMOTE),
+            *(reads(500, 1000, instance="b") + info(instance="b")),
+            *gauge("pmu_derived_covered_seconds_total", "_x10 0+60x20", "b", metric=REMOTE),
+        ],
+        *(
+            expect("instance:pmu_derived_numerator:rate5m", "instance", {"a": 500, "b": 500}, at)
+            for at in range(9, 17)
+        ),
+    ),
+    "chance goes by sockets, and by nodes where those are remote": (
+        [
+            *(nodes(4, 1, 0.1) + info()),
+            *(nodes(2, 2, 0.1, instance="b") + info(instance="b")),
+            *(nodes(2, 4, 0.1, instance="c") + info(instance="c", bound="upper")),
+            *(reads(1, 10, instance="d") + info(instance="d")),
+        ],
+        expect(
+            "instance:pmu_interleaved_remote_ratio:expected",
+            "instance",
+            {"a": 0.75, "b": 0.5, "c": 0.875, "d": 0.5},
+        ),
+    ),
+    "a node's cost needs its stalls": (
+        nodes(2, 1, 0.5) + info() + stalls(0.3, socket=1, numa_node=1),
+        expect("numa_node:pmu_estimated_remote_stall_ratio:rate5m", "numa_node", {1: 0.1}),
+    ),
     "trust is that of the worst scope": (
         [
             *gauge("pmu_derived_standard_error", "0.01x20", metric=REMOTE, socket=0),
@@ -228,102 +280,165 @@ def status(name, values=f"1x{HOUR}", event="cycles"):
     return gauge("pmu_event_status", values, event=event, status=name)
 
 
-def workload(verdict, kind="service", cpus=2):
-    """It runs on node 1, and has 92 % of its pages on node 0."""
+def workload(verdict, kind="service", cpus=2, pages=(92, 8), seen=f"1x{HOUR}", **names):
+    """It runs on node 1."""
     db = {"cgroup": "/db"}
     return [
-        *gauge("pmu_cgroup_info", kind=kind, name="db", **db),
-        *gauge("pmu_cgroup_placement_info", verdict=verdict, **db),
-        *gauge("pmu_cgroup_expected_remote_ratio", ".92x60", **db),
+        *gauge("pmu_cgroup_info", kind=kind, name="db", **names, **db),
+        *gauge("pmu_cgroup_placement_info", seen, verdict=verdict, **db),
+        *gauge("pmu_cgroup_expected_remote_ratio", f"{pages[0] / 100}x60", **db),
         *counter("pmu_cgroup_cpu_seconds_total", 0, numa_node=0, **db),
         *counter("pmu_cgroup_cpu_seconds_total", cpus, numa_node=1, **db),
-        *gauge("pmu_cgroup_memory_bytes", "90x60", numa_node=0, type="anon", **db),
+        *gauge("pmu_cgroup_memory_bytes", f"{pages[0] - 2}x60", numa_node=0, type="anon", **db),
         *gauge("pmu_cgroup_memory_bytes", "2x60", numa_node=0, type="file", **db),
-        *gauge("pmu_cgroup_memory_bytes", "8x60", numa_node=1, type="anon", **db),
+        *gauge("pmu_cgroup_memory_bytes", f"{pages[1]}x60", numa_node=1, type="anon", **db),
     ]
 
 
-RELOAD = "pmu_exporter_config_last_reload_successful"
-HIGH = "60% of its DRAM reads are remote (requests: demand_data, bound: exact)."
+def cost(share):
+    return gauge("pmu_cgroup_estimated_remote_stall_ratio", f"{share}x60", cgroup="/db")
 
-# The alert, its series, the minute at which it fires, and its description unless that is fixed.
+
+def high_share(series, ending="", where="", **scope):
+    start = "78 % of its DRAM reads are remote (requests: demand_data, bound: exact)."
+    alert, summary = "PmuRemoteDramShareHigh", where + "a reads mostly remote memory"
+    expected = firing(alert, DEMAND | scope, summary=summary, description=start + ending)
+    return alert, series + info(), 20, expected
+
+
+def misplaced(series, description, verdict="memory_elsewhere", kind="service", **names):
+    labels = {"cgroup": "/db", "name": "db", "kind": kind, "verdict": verdict, **names}
+    alert, summary = "PmuWorkloadMisplaced", "db on a runs away from its memory"
+    expected = firing(alert, labels, summary=summary, description=description)
+    return alert, series + info(), 25, expected
+
+
+def plain(alert, series, minute, description=None, labels=None):
+    annotations = {"description": description} if description else {}
+    return alert, series, minute, firing(alert, labels, **annotations)
+
+
+RELOAD = "pmu_exporter_config_last_reload_successful"
+FINDING = (
+    "db runs on node 1, 92 % of its pages are on node 0, and 78 % of its DRAM reads are remote. "
+)
+MOVE = "Move its pages now with `migratepages PID 0 1`. To keep it on one node N, "
+UNIT = "set NUMAPolicy=preferred, NUMAMask=N and CPUAffinity=numa in its unit."
+POD = {"k8s_namespace": "shop", "k8s_pod": "db-0", "k8s_container": "postgres"}
+
+# The alert, its series, the minute at which it fires, and how it then reads.
 FIRING = {
-    "high share": ("PmuRemoteDramShareHigh", reads(6 * M, 10 * M) + info() + cpu("x"), 20, HIGH),
-    "high share, naming the service": (
-        "PmuRemoteDramShareHigh",
-        reads(6 * M, 10 * M) + info() + services(web=1 * M, db=5 * M),
-        20,
-        HIGH + " The cgroup with most is /db.",
+    "a host without scopes": high_share(reads(7.8 * M, 10 * M) + cpu("x")),
+    "a node beside a busier, healthy one": high_share(
+        reads(2 * M, 40 * M, socket=0, numa_node=0) + reads(7.8 * M, 10 * M, socket=1, numa_node=1),
+        where="Node 1 of ",
+        socket="1",
+        numa_node="1",
     ),
-    "a service whose memory is elsewhere": (
-        "PmuWorkloadMisplaced",
-        workload("memory_elsewhere") + info() + services(db=7.8 * M),
-        40,
-        "db runs on node 1, 92% of its pages are on node 0, and 78% of its DRAM reads are remote. "
-        "Move its pages with migratepages. To keep it on one node, set NUMAPolicy=, NUMAMask= and "
-        "CPUAffinity= in its unit.",
+    "a socket, where there is no finer scope": high_share(
+        reads(2 * M, 40 * M, socket=0) + reads(7.8 * M, 10 * M, socket=1) + stalls(0.2, socket=1),
+        " That costs an estimated 9 % of its cycles.",
+        where="Socket 1 of ",
+        socket="1",
     ),
-    "a full node, without a PMU": (
-        "PmuWorkloadMisplaced",
-        workload("node_full", "vm"),
-        40,
-        "db runs on node 1, 92% of its pages are on node 0, so 92% of its DRAM reads are expected "
-        "to be remote. Its node is full: make room there, or run it where its pages are. To keep "
-        "it on one node, use virsh numatune and virsh vcpupin.",
+    "a version 1.0 exporter, which has only paths": high_share(
+        reads(7.8 * M, 10 * M) + services(web=1 * M, db=3 * M),
+        " About 75 % of the remote reads come from /db.",
     ),
-    "a container that spans nodes": (
-        "PmuWorkloadMisplaced",
+    "a workload is named although the rest reads more": high_share(
         [
-            *(workload("spans_nodes", "container") + info() + services(db=5 * M)),
-            *gauge("pmu_cgroup_estimated_remote_stall_ratio", ".1x60", cgroup="/db"),
+            *(reads(7.8 * M, 10 * M) + services(db=3 * M) + workload("local")),
+            *reads(7 * M, 10 * M, "pmu_cgroup_derived", cgroup="other"),
         ],
-        40,
-        "db runs on several nodes, 92% of its pages are on node 0, and 50% of its DRAM reads are "
-        "remote. That costs an estimated 10% of its cycles. If it fits no single node, run one "
-        "instance on each. To keep it on one node, run it with --cpuset-cpus and --cpuset-mems.",
+        " About 30 % of the remote reads come from db. Most remote reads come from cgroups "
+        "without series; the status page lists the largest.",
     ),
-    "regression": (
+    "a service": misplaced(
+        workload("memory_elsewhere") + services(db=7.8 * M), FINDING + MOVE + UNIT
+    ),
+    "a pod": misplaced(
+        workload("memory_elsewhere", "pod", **POD) + services(db=7.8 * M),
+        FINDING + MOVE + "make the pod Guaranteed with whole CPUs, and give the kubelet the static "
+        "CPU and memory managers and the topology policy single-numa-node.",
+        kind="pod",
+        **POD,
+    ),
+    "a job": misplaced(
+        workload("memory_elsewhere", "job") + services(db=7.8 * M),
+        FINDING + MOVE + "start its steps with `srun --cpu-bind=ldoms --mem-bind=local`.",
+        kind="job",
+    ),
+    "a modest share that costs much": misplaced(
+        workload("memory_elsewhere", "other", pages=(30, 70)) + services(db=3 * M) + cost(0.1),
+        "db runs on node 1, only 70 % of its pages are on node 1, and 30 % of its DRAM reads are "
+        "remote. That costs an estimated 10 % of its cycles. Move its pages now with `migratepages "
+        "PID all 1`. To keep it on one node N, start it under `numactl --cpunodebind=N "
+        "--preferred=N`.",
+        kind="other",
+    ),
+    "a verdict that flaps": misplaced(
+        [
+            *workload("node_full", seen="1 stale _ _ " * 15),
+            *workload("memory_elsewhere", seen="stale 1 1 1 " * 15)[1:2],
+            *services(db=7.8 * M),
+        ],
+        FINDING + "Node 1 has no room for its pages: make room there, or run it where its pages "
+        "are. To keep it on one node N, " + UNIT,
+        verdict="node_full",
+    ),
+    "regression": plain(
         "PmuLocalityRegression",
         step(7, 0.05, 0.3),
         7 * HOUR + 40,
         "A further 25% of its DRAM reads are remote, compared with the day before.",
+        DEMAND,
     ),
-    "bus locks over all sockets": (
+    "bus locks over all sockets": plain(
         "PmuBusLockStorm",
         bus_locks(750),
         20,
         "It takes 1.5k bus locks a second; each holds up every core.",
     ),
-    "starved, then partial": (
+    "bus locks of one workload": plain(
+        "PmuBusLockStorm",
+        [
+            *(bus_locks(750) + workload("local")),
+            *counter("pmu_cgroup_events_total", 500, cgroup="/db", event="builtin.bus_locks"),
+            *counter("pmu_cgroup_events_total", 1000, cgroup="other", event="builtin.bus_locks"),
+        ],
+        20,
+        "It takes 1.5k bus locks a second; each holds up every core. db takes 500.",
+    ),
+    "starved, then partial": plain(
         "PmuCountersStarved",
         status("starved", "1x9 stale") + status("partial", "_x10 1x20"),
         16,
         "Events and metrics that miss some or all CPUs: 1.",
     ),
-    "a starved metric whose events count": (
+    "a starved metric whose events count": plain(
         "PmuCountersStarved",
         status("ok") + gauge("pmu_derived_status", metric=REMOTE, status="starved"),
         16,
         "Events and metrics that miss some or all CPUs: 1.",
     ),
-    "denied, once per host": (
+    "denied, once per host": plain(
         "PmuCountersDenied",
         status("denied") + status("denied", event="instructions"),
         6,
         "Events that the kernel refuses: 2.",
     ),
-    "error": ("PmuCountersFailing", status("error"), 16, "Events that fail: 1."),
-    "a counter that stands still": (
+    "error": plain("PmuCountersFailing", status("error"), 16, "Events that fail: 1."),
+    "a counter that stands still": plain(
         "PmuCountersFailing",
         status("implausible") + status("ok", event="instructions"),
         16,
         "Events that fail: 1.",
     ),
-    "failed reload": ("PmuConfigReloadFailed", gauge(RELOAD, "1 0x20"), 7, None),
-    "left paused": ("PmuExporterPaused", gauge("pmu_exporter_paused", "1x400"), 361, None),
-    "lost records": ("PmuCgroupsIncomplete", gauge("pmu_cgroup_coverage_ratio", ".5x40"), 31, None),
-    "too many cgroups": ("PmuCgroupsIncomplete", gauge("pmu_exporter_cgroups_overflow"), 31, None),
-    "down": ("PmuExporterDown", gauge("up", "0x20"), 11, None),
+    "failed reload": plain("PmuConfigReloadFailed", gauge(RELOAD, "1 0x20"), 7),
+    "left paused": plain("PmuExporterPaused", gauge("pmu_exporter_paused", "1x400"), 365),
+    "lost records": plain("PmuCgroupsIncomplete", gauge("pmu_cgroup_coverage_ratio", ".5x40"), 31),
+    "too many cgroups": plain("PmuCgroupsIncomplete", gauge("pmu_exporter_cgroups_overflow"), 31),
+    "down": plain("PmuExporterDown", gauge("up", "0x20"), 11),
 }
 
 # Series under which no alert fires at any time, and for how many hours they run.
@@ -332,13 +447,29 @@ QUIET = {
     "a high share on an idle host": (reads(90_000, 100_000) + info(), 1),
     "a high share for ten minutes": (reads([9 * M] * 10 + [0] * 50, 10 * M) + info(), 1),
     "a high share on one nearly idle node": (
-        reads(1 * M, 30 * M, numa_node=0) + reads(2 * M, 2 * M, numa_node=1) + info(),
+        reads(1 * M, 30 * M, numa_node=0) + reads(200_000, 200_000, numa_node=1) + info(),
         1,
     ),
-    "far quadrants on Knights Landing": (reads(7 * M, 10 * M) + info() + cpu("knights-landing"), 1),
+    "two sockets, unpinned": (nodes(2, 1, 0.55) + info(), 1),
+    "four sockets, unpinned": (nodes(4, 1, 0.78) + info(), 1),
+    "a high share that costs nothing": (reads(9 * M, 10 * M) + info() + stalls(0.02), 1),
+    "far quadrants on Knights Landing": (reads(8 * M, 10 * M) + info() + cpu("knights-landing"), 1),
     "a local workload": (workload("local"), 1),
     "a misplaced workload that hardly runs": (workload("memory_elsewhere", cpus=0.1), 1),
     "a workload that spans nodes and is not measured": (workload("spans_nodes"), 1),
+    "a workload that spans nodes by chance": (
+        workload("spans_nodes") + services(db=5.5 * M) + cost(0.15) + info(),
+        1,
+    ),
+    "a misplaced workload that it costs nothing": (
+        workload("memory_elsewhere") + services(db=9 * M) + cost(0.01) + info(),
+        1,
+    ),
+    "a modest share of unknown cost": (
+        workload("memory_elsewhere") + services(db=3 * M) + info(),
+        1,
+    ),
+    "a modest predicted share": (workload("memory_elsewhere", pages=(30, 70)), 1),
     "a steady share": (step(7, 0.3, 0.3), 8),
     "an improvement": (step(7, 0.35, 0.05), 8),
     "a rise on a host with a short past": (step(2, 0.05, 0.3), 3),
@@ -366,38 +497,41 @@ QUIET = {
 
 @pytest.mark.parametrize("name", FIRING)
 def test_alert_fires(tmp_path, name):
-    alert, series, minute, description = FIRING[name]
-    labels = {"job": "pmu_exporter", "instance": "a", **ALERTS[alert]["labels"]}
-    if REMOTE in ALERTS[alert]["expr"]:
-        labels |= DEMAND
-    if alert == "PmuWorkloadMisplaced":
-        for each in series[:2]:
-            labels |= dict(re.findall(r'(\w+)="([^"]*)"', each["series"]))
-    annotations = dict(ALERTS[alert]["annotations"])
-    annotations["summary"] = annotations["summary"].replace("{{ $labels.instance }}", "a")
-    annotations["description"] = description or annotations["description"]
-    assert annotations["runbook"]
-
-    firing = [{"exp_labels": labels, "exp_annotations": annotations}]
-    promtool_test(
-        tmp_path,
-        series,
-        alert_rule_test=[{"eval_time": f"{minute}m", "alertname": alert, "exp_alerts": firing}],
-    )
+    alert, series, minute, expected = FIRING[name]
+    promtool_test(tmp_path, series, alert_rule_test=[expect_alerts(alert, minute, expected)])
 
 
 @pytest.mark.parametrize("name", QUIET)
 def test_alerts_stay_quiet(tmp_path, name):
     series, hours = QUIET[name]
-    ever_fired = f'count_over_time(ALERTS{{alertstate="firing"}}[{hours}h])'
-    promtool_test(
-        tmp_path, series, promql_expr_test=[expect(ever_fired, "alertname", {}, hours * HOUR)]
-    )
+    promtool_test(tmp_path, series, promql_expr_test=[expect_ever_fired([], hours * HOUR)])
 
 
-def test_every_alert_is_seen_firing():
-    assert {alert for alert, *_ in FIRING.values()} == set(ALERTS)
+def rules_read_by(rule):
+    """The baseline reads only results that are an hour old, so it adds no lag."""
+    names = set(re.findall(r"\w+:\w+:\w+", str([rule["expr"], rule.get("annotations")])))
+    return [RECORDS[name] for name in names if "offset1h" not in name]
+
+
+def chain_length(rule):
+    return 1 + max(map(chain_length, rules_read_by(rule)), default=0)
+
+
+def test_chains_of_rules_are_short():
+    """In vmalert, each link lags an interval."""
+    lengths = {name: chain_length(rule) for name, rule in RECORDS.items() if "offset1h" not in name}
+    assert lengths["fleet:pmu_derived:ratio_rate5m"] == 2
+    assert [name for name, length in lengths.items() if length > 2] == []
+
+
+def test_each_alert_leads_to_its_section_of_the_runbook():
+    sections = re.findall(r"^## (Pmu\w+)$", (ROOT / "docs/runbook.md").read_text(), re.M)
+    assert sorted(sections) == sorted(ALERTS)
+    for name, rule in ALERTS.items():
+        assert rule["annotations"]["runbook_url"].endswith(f"/docs/runbook.md#{name.lower()}")
+        assert rule["annotations"]["runbook"]
 
 
 def test_promtool_accepts_the_shipped_config():
-    run("promtool", "check", "config", "--lint=all", "--lint-fatal", CONF / "prometheus.yml")
+    for promtool in promtools():
+        run(promtool, "check", "config", "--lint=all", "--lint-fatal", CONF / "prometheus.yml")
