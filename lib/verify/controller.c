@@ -47,8 +47,15 @@ static int compare_doubles(const void *a_pointer, const void *b_pointer) {
     return (a > b) - (a < b);
 }
 
+/* Whether the sorted pairs scatter widely, and not only within the limits of a pass. */
+static bool is_in_doubt(const Pairs *pairs, const Expectation *expected) {
+    double low = pairs->own[pairs->count / 4],
+           high = pairs->own[pairs->count - 1 - pairs->count / 4];
+    return high - low > MAX_SPREAD && (low < expected->low || high > expected->high);
+}
+
 int controller_measure(const Counting *counting, const CheckedMetric *metric, size_t total,
-                       Workload *workload, double *ret, Error *error) {
+                       const Expectation *expected, Workload *workload, double *ret, Error *error) {
     CLEANUP(units_done) Units units = {0};
     int r = units_open(&units, counting, metric, error);
     if (r < 0)
@@ -69,7 +76,7 @@ int controller_measure(const Counting *counting, const CheckedMetric *metric, si
     qsort(pairs.own, n, sizeof(double), compare_doubles);
     qsort(pairs.background, n, sizeof(double), compare_doubles);
     if (n < ENOUGH_PAIRS || pairs.background[n / 2] > MAX_BACKGROUND ||
-        pairs.own[n - 1 - n / 4] - pairs.own[n / 4] > MAX_SPREAD)
+        is_in_doubt(&pairs, expected))
         return error_set(error, -EAGAIN, NO_ORIGIN,
                          "the socket's other traffic drowns the workload's; " BUSY_ADVICE);
     *ret = pairs.own[n / 2];

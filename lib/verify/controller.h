@@ -5,8 +5,9 @@
 #pragma once
 
 #include "verify/counting.h"
+#include "verify/judge.h"
 
 /* Gives the bytes of the metric's first or second @total for each byte that the workload moves.
  * Any error is a reason to skip. */
 int controller_measure(const Counting *counting, const CheckedMetric *metric, size_t total,
-                       Workload *workload, double *ret, Error *error);
+                       const Expectation *expected, Workload *workload, double *ret, Error *error);

@@ -122,8 +122,8 @@ static int measure(const Runner *runner, Outcome *outcome, Workload *workload, M
     if (quantity == QUANTITY_NANOSECONDS || quantity == QUANTITY_RATE)
         return measure_socket(&counting, outcome, workload, ret, error);
     if (metric->device)
-        return controller_measure(&counting, metric, quantity == QUANTITY_BYTES_WRITTEN, workload,
-                                  &ret->value, error);
+        return controller_measure(&counting, metric, quantity == QUANTITY_BYTES_WRITTEN,
+                                  &outcome->check->expectation, workload, &ret->value, error);
 
     Counts counts;
     int r = counting_measure(&counting, metric, workload, &counts, error);

@@ -220,7 +220,8 @@ VENDORS_NAMES = {
     "haswell-ep": by_opcode("local") | by_opcode("remote") | QPI,
     "broadwell-ep": by_opcode("local") | by_opcode("remote") | QPI,
     "broadwell-de": by_opcode("local"),
-    "skylake-sp": by_name("local", ":filter1=0x40432") | by_name("remote", ":filter1=0x40431") | UPI,
+    "skylake-sp": by_name("local", ":filter1=0x40432") | by_name("remote", ":filter1=0x40431")
+    | UPI,
     "snow-ridge": by_name("local", "_DRD_OPT"),
     "ice-lake-sp": DDR,
     "sapphire-rapids": DDR,

@@ -43,6 +43,7 @@ static const struct RunCase {
     {"a dead controller", READS, RESULT_FAIL, .controller_gain = -1},
     {"a saturated socket", READS, .reason = "drowns", .background = 1},
     {"bursts of others", READS, .reason = "drowns", .burst = STEPS},
+    {"bursts within the limits", READS, RESULT_PASS, 1.25, .burst = STEPS / 4},
     {"controllers in use", READS, .reason = "USR1", .controllers_are_taken = true},
     {"an excluded reader", READS, .reason = "through CPU 2", .selected = "3"},
     {"an isolated reader", READS, .reason = "through CPU 2", .isolated = "0-2"},
@@ -194,7 +195,7 @@ static void test_run(void **state) {
         assert_contains(outcome->reason, row->reason);
     assert_int_equal(outcome->result, row->result);
     if (row->result != RESULT_SKIPPED)
-        assert_near(outcome->measurement.value, row->measured, 0.001);
+        assert_near(outcome->measurement.value, row->measured, row->burst ? 0.1 : 0.001);
     assert_true(cpu_rig->sim->now_ns - start_ns < 30 * NS_PER_S);
     CPU_SET_FOREACH (cpu, &host->online)
         if (!cpu_set_has(&options.selected, cpu) || cpu_set_has(&host->isolated, cpu))
