@@ -31,8 +31,12 @@ old one in force. Only a change of *listen*, and switching *tls* on or off, need
 	the bytes to and from other sockets, and energy the joules used.
 	topdown stands for all the parts of top-down's levels 1 and 2 that the CPU has.
 
+	*vendor:* and a name stands for a metric, or a group of them, from *event_sources*. Each is
+	exported as pmu_vendor\_ and its name in lower case. A percentage becomes a share from 0 to 1,
+	and a plain total a counter.
+
 	*name*
-		A built-in metric or, with *expr*, your own, exported as pmu_custom\_ and the name. Yours
+		A built-in or a vendor's metric or, with *expr*, your own, exported as pmu_custom\_ and the name. Yours
 		matches [a-z][a-z0-9\_]\*, and its last word is not total, created, info, count, sum or
 		bucket.
 
@@ -154,20 +158,27 @@ credentials, which systemd copies only at start: a new credential takes a restar
 
 # FORMULAS
 
-A formula has numbers, + - \* /, parentheses, min(a, b), max(a, b), events, and *seconds*, the
-elapsed time. A bare name matches [A-Za-z\_][A-Za-z0-9\_.]\*; any other event goes in braces, as in
-{page-faults} or {cycles:u}. A name is looked up among the entries of *events*, then perf's generic
-names, then the CPU's events.
+A formula is written as perf's metrics are. It has numbers, + - \* / %, comparisons, & | ^,
+parentheses, "a if c else b", min, max, d_ratio, has_event, source_count, strcmp_cpuid_str, events,
+other metrics, and *seconds* or *duration_time*. The constants #num_cpus, #num_cores, #num_dies and
+#num_packages are those of the series' scope; #SMT_on, #core_wide, #has_pmem, #slots and
+#SYSTEM_TSC_FREQ are the host's.
 
-A formula's events from one PMU are counted together, so they must fit the counters at once. If it
-is A / B, where each is a sum of events with non-negative weights, A and B are also exported as
-counters. A formula that combines an uncore PMU with another PMU is only a gauge for each socket.
+An event with other characters than letters, digits and \_ . : goes in braces, as in {page-faults},
+or has @ for each slash, as in msr@tsc@. In square brackets it is counted per second. A name is the
+first of: an entry of *events*, a constant, an event, a metric of the config, a built-in metric and
+a vendor's.
+
+A formula's events from one PMU are counted together if they fit the counters at once, and else in
+several turns. If it fits and is A / B, where each is a sum of events with non-negative weights, A
+and B are also exported as counters. A formula that combines an uncore PMU with another PMU is only
+a gauge for each socket.
 
 # LIMITS
 
 The file may have 1 MiB, 64 levels of nesting, 4096 events, 1024 metrics, 64 sources and 256 cgroup
-globs. A formula may have 64 KiB, 128 levels of parentheses and 256 events. A name may have 256
-bytes, an event 1024 and a help text 4096. A host may export 1,000,000 series of events and
+globs. A formula may have 64 KiB, 128 levels of parentheses, 64 of references and 256 events.
+A name may have 256 bytes, an event 1024 and a help text 4096. A host may export 1,000,000 series of events and
 metrics.
 
 # EXAMPLE

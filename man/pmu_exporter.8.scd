@@ -10,9 +10,9 @@ pmu_exporter - export hardware counters and memory locality to Prometheus
 
 *pmu_exporter once* [_flag_]... [*--* _command_ [_argument_]...]
 
-*pmu_exporter* *check*|*metrics*|*verify* [_flag_]...
+*pmu_exporter* *check*|*verify* [_flag_]...
 
-*pmu_exporter events* [_flag_]... [_name_|_glob_]...
+*pmu_exporter* *events*|*metrics* [_flag_]... [_name_|_glob_]...
 
 # DESCRIPTION
 
@@ -22,8 +22,8 @@ it shows, for each NUMA node, what share of reads reaches DRAM, what share of th
 how long a read takes.
 
 When the events outnumber the counters, they take turns. A formula's inputs from one PMU are
-counted at the same instants. What cannot be measured is left out and gets a status; it is never
-exported as zero.
+counted at the same instants wherever they fit. What cannot be measured is left out and gets a
+status; it is never exported as zero.
 
 # COMMANDS
 
@@ -46,8 +46,9 @@ exported as zero.
 *events* [_name_|_glob_]...
 	List all events, or those that match, with their encodings. Letter case does not matter.
 
-*metrics*
-	List the derived metrics of this CPU, with their formulas and caveats.
+*metrics* [_name_|_glob_]...
+	List the derived metrics of this CPU, or those that match, with formula, inputs, unit and method.
+	Those of the vendors' files are listed as *vendor:*_name_, and a group's name lists its members.
 
 *verify*
 	Run small workloads whose answer is known, and compare the built-in metrics with it. Each check
@@ -104,7 +105,8 @@ Write *--flag*=_value_ or *--flag* _value_. Flags beat the config file.
 	such as sapphire-rapids will do too. *check* takes several, repeated or with commas, and *all*.
 
 *--source* _path_
-	For *events*: also read this vendor's file or folder. It may be repeated; later sources win.
+	For *events*, *metrics*, *once* and *check*: also read this vendor's file or folder. It may be
+	repeated; later sources win.
 
 *--format* *table*|*json*|*tsv*|*prometheus*
 	For all commands but *serve*. Only *once* has *prometheus*, which is its default; that of the

@@ -65,10 +65,12 @@ const char *vocabulary_cut_latency(char *spec) {
 
 bool vocabulary_expand_alias(const VendorMetric *metric, const char *name, char *out, size_t size) {
     size_t length = strcspn(name, "[");
-    for (const MetricAlias *it = metric->aliases; it < metric->aliases + metric->n_aliases; it++)
+    for (size_t i = 0; i < metric->n_aliases; i++) {
+        const MetricAlias *it = &metric->aliases[i];
         if (strncmp(it->alias, name, length) == 0 && it->alias[length] == '\0') {
             snprintf(out, size, "%s%s", it->name, name + length);
             return true;
         }
+    }
     return false;
 }

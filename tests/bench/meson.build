@@ -14,7 +14,7 @@ cost_support = declare_dependency(
   link_with: static_library('cost', 'mapped_kernel.c', 'measure.c', dependencies: test_support),
   dependencies: test_support,
 )
-foreach name : ['floor_server', 'relay', 'scale_cost', 'sweep_cost']
+foreach name : ['floor_server', 'loading_cost', 'relay', 'scale_cost', 'sweep_cost']
   executable(name, name + '.c', dependencies: [cost_support, daemon_dependencies])
 endforeach
 executable(

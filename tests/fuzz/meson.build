@@ -6,6 +6,7 @@ fuzz_targets = {
   'event_spec': [],
   'formula': [],
   'mapfile': [],
+  'metrics': files('vendor_source.c'),
   'nanobench': files('vendor_source.c'),
   'perf_json': files('vendor_source.c'),
   'perfmon_json': files('vendor_source.c'),

@@ -46,17 +46,22 @@ static int check_uncore_event(const VendorEvent *event, UNUSED void *userdata,
     return 0;
 }
 
-void fuzz_vendor_source(const VendorSource *source, const uint8_t *data, size_t size) {
+const char *fuzz_write_source(const VendorSource *source, const uint8_t *data, size_t size,
+                              CpuId *ret_cpu_id) {
     if (!folder)
         make_folder(source);
     REQUIRE(pwrite(input_fd, data, size, 0) == (ssize_t)size);
     REQUIRE(ftruncate(input_fd, (off_t)size) == 0);
+    const char *id_text = source->cpu_ids[size % ARRAY_SIZE(source->cpu_ids)];
+    REQUIRE(cpu_id_parse(id_text, ret_cpu_id, &(Error){0}) == 0);
+    return input_path;
+}
 
+void fuzz_vendor_source(const VendorSource *source, const uint8_t *data, size_t size) {
     CLEANUP(buffer_done) Buffer warnings = {0};
     CpuId cpu_id;
     Error error = {0};
-    const char *id_text = source->cpu_ids[size % ARRAY_SIZE(source->cpu_ids)];
-    REQUIRE(cpu_id_parse(id_text, &cpu_id, &error) == 0);
+    fuzz_write_source(source, data, size, &cpu_id);
     int r = vendor_read(input_path, &cpu_id, check_event, NULL, &warnings, &error);
     if (fuzz_accepted(r, &error, input_path))
         REQUIRE(!warnings.data || utf8_is_valid(warnings.data));

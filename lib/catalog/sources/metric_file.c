@@ -117,7 +117,7 @@ static void read_aliases(MetricFile *file, const cJSON *entry, VendorMetric *met
     for (size_t i = 0; aliases && i < ARRAY_SIZE(lists); i++)
         for (const cJSON *item = lists[i] ? lists[i]->child : NULL; item; item = item->next) {
             MetricAlias alias = {keep_text(file, json_entry_text(item, "Alias")),
-                                 keep_text(file, json_entry_text(item, "Name")), i == 1};
+                                 keep_text(file, json_entry_text(item, "Name"))};
             if (alias.alias && alias.name)
                 aliases[metric->n_aliases++] = alias;
             else

@@ -11,7 +11,6 @@
 /* What a name stands for in a formula of Intel's perfmon. */
 typedef struct MetricAlias {
     const char *alias, *name;
-    bool is_constant;
 } MetricAlias;
 
 /* A metric as its file gives it. Its texts, but for the formulas, are printable or NULL. */
