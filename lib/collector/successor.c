@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include "plan/cut.h"
+
 void edition_done(Edition *edition) {
     setup_free(edition->setup);
     if (edition->wanted) {
@@ -32,8 +34,9 @@ static int resolve(Edition *edition, const Config *config, const CpuId *cpu_id, 
     int r = settings_from_config(config, edition->host, &wanted->arena, &wanted->settings, error);
     if (r < 0)
         return r;
-    return cpu_id ? resolve_for_cpu(config, cpu_id, &wanted->resolution, error)
-                  : resolve_for_host(config, edition->host, &wanted->resolution, error);
+    r = cpu_id ? resolve_for_cpu(config, cpu_id, &wanted->resolution, error)
+               : resolve_for_host(config, edition->host, &wanted->resolution, error);
+    return r < 0 ? r : plan_cut_metrics(wanted->resolution, error);
 }
 
 void successor_make(Successor *successor, const Config *config) {
