@@ -34,6 +34,8 @@ static void add_metric(JsonWriter *json, cJSON *list, const DomainSnapshot *doma
                        const MetricSnapshot *metric) {
     cJSON *entry = add_entry(json, list, domain, metric->name, metric->status);
     json_add_text(json, entry, "expr", metric->expr);
+    json_add_text(json, entry, "method", method_name(metric->method));
+    json_add_text(json, entry, "unit", metric->unit);
     json_add_text(json, entry, "bound", bound_name(metric->bound));
     cJSON *values = add_array(json, entry, "values");
     for (size_t i = 0; status_is_measured(metric->status) && i < domain->n_scopes; i++) {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "commands/once.h"
+#include "summary/metric_view.h"
 
 #define N_NUMBERS 3
 
@@ -98,7 +99,7 @@ static const char *metric_note(const MetricSnapshot *metric, const MetricValue *
         return status_name(metric->status);
     if (metric->bound != BOUND_EXACT)
         return metric->bound == BOUND_LOWER ? "at least" : "at most";
-    return NULL;
+    return metric_view_unit_to_name((MetricView){.metric = metric});
 }
 
 static void add_gauges(Table *table, const DomainSnapshot *domain, const MetricSnapshot *metric) {

@@ -15,6 +15,10 @@ typedef enum Bound { BOUND_EXACT, BOUND_LOWER, BOUND_UPPER } Bound;
 /* How much of the counters' time a metric gets, where they take turns. */
 typedef enum Priority { PRIORITY_LOW = -1, PRIORITY_NORMAL, PRIORITY_HIGH } Priority;
 
+/* A vendor's metric is asked for with the first before its name, and served with the second. */
+#define VENDOR_MARK "vendor:"
+#define VENDOR_PREFIX "vendor_"
+
 typedef enum MetricKind {
     METRIC_GAUGE,     /* Only a gauge. */
     METRIC_RATIO,     /* A gauge, and two totals: its numerator and its denominator. */

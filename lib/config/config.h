@@ -20,9 +20,6 @@
 
 /* The name of a user's metric is served with this before it. */
 #define CUSTOM_PREFIX "custom_"
-/* A vendor's metric is asked for with the first before its name, and served with the second. */
-#define VENDOR_MARK "vendor:"
-#define VENDOR_PREFIX "vendor_"
 
 typedef enum Aggregate {
     AGGREGATE_HOST,

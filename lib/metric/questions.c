@@ -11,7 +11,8 @@
 bool questions_smt_is_on(const Builder *builder) {
     const Host *host = builder->target->host;
     for (size_t cpu = 0; host && cpu < host->n_places; cpu++)
-        if (host->places[cpu].known && host->places[cpu].core != (int)cpu)
+        if (cpu_set_has(&host->online, (int)cpu) && host->places[cpu].known &&
+            host->places[cpu].core != (int)cpu)
             return true;
     return !host && builder->target->vendor != VENDOR_ARM;
 }

@@ -4,7 +4,7 @@
 #include "formula/draft.h"
 #include "metric/builder.h"
 
-/* Returns whether some core has a second thread. An x86 CPU elsewhere is taken to. */
+/* Returns whether some core has a second thread online. An x86 CPU elsewhere is taken to. */
 bool questions_smt_is_on(const Builder *builder);
 /* Returns whether each scope holds all threads of its cores. */
 bool questions_scopes_have_whole_cores(const Builder *builder);

@@ -40,7 +40,7 @@ static void write_cell(Buffer *out, MetricView view, size_t index, Range range) 
     if (isnan(value->value)) {
         html_printf(out, "<li class='none'");
     } else {
-        figure = figure_metric(view.metric->name, value->value);
+        figure = figure_metric(metric_view_figure_name(view), value->value);
         text = figure.text;
         /* fmax() also turns the NaN of an empty range into the first shade. */
         double place = fmax((value->value - range.low) / (range.high - range.low), 0);
@@ -74,11 +74,12 @@ static void write_heat_map(Buffer *out, MetricView view, bool open) {
         html_printf(out, "</ul>\n");
     }
 
-    html_printf(out, "<p class='note shades'>%s", figure_metric(view.metric->name, range.low).text);
+    html_printf(out, "<p class='note shades'>%s",
+                figure_metric(metric_view_figure_name(view), range.low).text);
     for (unsigned shade = 0; shade < N_SHADES; shade++)
         html_printf(out, "<i class='h%s'></i>", figure_count(shade).text);
     html_printf(out, "%s <i class='none'></i>no value</p></details>\n",
-                figure_metric(view.metric->name, range.high).text);
+                figure_metric(metric_view_figure_name(view), range.high).text);
 }
 
 typedef struct HeatMaps {

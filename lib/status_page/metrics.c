@@ -19,7 +19,7 @@ static double full_scale(MetricView view) {
         else
             largest = fmax(largest, node->value + margin_of(node));
     }
-    if (text_ends_with(view.metric->name, "_ratio"))
+    if (text_ends_with(metric_view_figure_name(view), "_ratio"))
         return fmax(largest, 1);
     return largest > 0 ? 1.1 * largest : 1;
 }
@@ -45,7 +45,7 @@ static void write_gap(Buffer *out, MetricView view, const MetricValue *value) {
 
 static void write_gauge(Buffer *out, MetricView view, size_t node, double scale) {
     const MetricValue *value = &view.metric->node_values[node];
-    const char *name = view.metric->name;
+    const char *name = metric_view_figure_name(view);
     html_printf(out, "<span>%s</span>", figure_scope(view.domain, &view.domain->nodes[node]).text);
     if (isnan(value->value)) {
         write_gap(out, view, value);
@@ -100,6 +100,10 @@ static void write_bars(Buffer *out, MetricView view) {
     html_printf(out, "</div><p class='note'>");
     if (!isnan(coverage))
         html_printf(out, "Counted %s of the time. ", figure_percent(coverage).text);
+    if (view.metric->method == METHOD_SEVERAL_TURNS)
+        html_printf(out, "Its events take turns. ");
+    if (metric_view_unit_to_name(view))
+        html_printf(out, "Its unit is <code>%s</code>. ", view.metric->unit);
     const char *requests = view.metric->requests;
     if (requests && *requests && strcmp(requests, "all") != 0)
         html_printf(out, "Covers <code>%s</code>. ", requests);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
+
 MetricView metric_view_find(const DomainSnapshot *domain, const char *name) {
     for (size_t i = 0; i < domain->n_metrics; i++)
         if (strcmp(domain->metrics[i].name, name) == 0)
@@ -12,6 +14,17 @@ MetricView metric_view_find(const DomainSnapshot *domain, const char *name) {
 
 bool metric_view_is_measured(MetricView view) {
     return view.metric && status_is_measured(view.metric->status);
+}
+
+const char *metric_view_figure_name(MetricView view) {
+    return strcmp(view.metric->unit ?: "", "ratio") == 0 ? "_ratio" : view.metric->name;
+}
+
+const char *metric_view_unit_to_name(MetricView view) {
+    const char *unit = view.metric->unit;
+    return unit && text_starts_with(view.metric->name, VENDOR_PREFIX) && strcmp(unit, "ratio") != 0
+               ? unit
+               : NULL;
 }
 
 const char *metric_view_gap(MetricView view, const MetricValue *value) {

@@ -12,6 +12,10 @@ typedef struct MetricView {
 
 MetricView metric_view_find(const DomainSnapshot *domain, const char *name);
 bool metric_view_is_measured(MetricView view);
+/* The name by which figure_metric() is to choose its form, as the unit may say more. */
+const char *metric_view_figure_name(MetricView view);
+/* A vendor's unit, which neither the metric's name nor its figure shows; else NULL. */
+const char *metric_view_unit_to_name(MetricView view);
 /* Why @value holds no number: "no traffic", "not counted" or the metric's status. */
 const char *metric_view_gap(MetricView view, const MetricValue *value);
 

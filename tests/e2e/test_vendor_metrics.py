@@ -119,7 +119,7 @@ def test_a_group_is_served_with_names_units_and_methods(once):
 
 @pytest.mark.parametrize(
     "asked, series",
-    [("Clock_Bound", "clock_bound"), ("tma_clock_bound", "tma_clock_bound"), ("TopdownL1", "clock_bound")],
+    [("Clock_Bound", "clock_bound"), ("tma_clock_bound",) * 2, ("TopdownL1", "clock_bound")],
 )
 def test_perfmons_metric_also_has_perfs_name_and_group(once, asked, series):
     scrape = Exposition(once(f"vendor:{asked}").stdout)
@@ -247,7 +247,8 @@ def test_each_of_perfs_top_down_formulas_can_be_pasted(exporter, config_file, ne
     metrics = [{"name": f"m{n}", "expr": expr} for n, expr in enumerate(pasted)]
     config = config_file({"metrics": metrics, "event_sources": [str(newer_tree)]})
     result = exporter("check", "--config.file", config, "--cpu", SPR, "--format", "json")
-    statuses = [it["status"] for plan in json.loads(result.stdout)["plans"] for it in plan["metrics"]]
+    plans = json.loads(result.stdout)["plans"]
+    statuses = [it["status"] for plan in plans for it in plan["metrics"]]
     assert len(pasted) > 200 and statuses == ["planned"] * len(pasted)
 
 

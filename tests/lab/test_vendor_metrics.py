@@ -1,8 +1,11 @@
 """The vendors' metrics against `perf stat -M`, which reads the same formulas and shares no code."""
 
-import json
+import functools
+import re
 
 import pytest
+
+from harness.lab_events import one_boot_each
 
 FOLDERS = {"skylake-sp": "skylakex", "icelake-sp": "icelakex", "sapphirerapids": "sapphirerapids"}
 CPUS, SOCKETS = 4, 2
@@ -29,7 +32,7 @@ LINES = {
     "icelake-sp": ON_ALL + WITH_UNCORE + "llc_demand_data_read_miss_latency\n MEM_Read_Latency",
     "sapphirerapids": ON_ALL,
 }
-PERF_SECONDS = 4
+PERF_SECONDS = 8  # Its duration_time also has the 30 ms that it takes to start and stop.
 
 # What perf's value must be multiplied by to be right, as docs/vendor-metrics.md lists it.
 PERF_FAULTS = {
@@ -48,9 +51,9 @@ done <lines.txt
 start_daemon
 sleep 2
 scrape early
-sleep 25
+sleep 12
 scrape first
-sleep 10
+sleep 6
 scrape last
 stop_daemon
 """
@@ -59,26 +62,32 @@ stop_daemon
 def read_perf(text):
     """Maps each name to its value, with a percentage as a share."""
     values = {}
-    for line in text.splitlines():
-        row = json.loads(line) if line.startswith("{") and line.endswith("}") else {}
-        *unit, name = row.get("metric-unit", "").split() or [None]
-        values.setdefault(name, float(row.get("metric-value", 0)) / (100 if "%" in unit else 1))
+    # Its output is not always JSON: several metrics may share a line.
+    for value, text in re.findall(r'"metric-value" : ([-\d.]+), "metric-unit" : "([^"]+)"', text):
+        *unit, name = text.split()
+        values.setdefault(name, float(value) / (100 if "%" in unit else 1))
     return values
 
 
-@pytest.fixture(scope="module", params=FOLDERS)
-def witnessed(request, lab, perf_events):
-    lines = [line.split() for line in LINES[request.param].strip().splitlines()]
-    names = [name for line in lines for name in line]
-    config = {
-        "event_sources": [str(perf_events / "arch/x86" / FOLDERS[request.param])],
-        "metrics": [f"vendor:{name}" for name in names],
-        "events": [],
-        "aggregate": "host",
-        "slice": "50ms",
-    }
-    files = {"lines.txt": "".join(",".join(line) + "\n" for line in lines)}
-    return lab(request.param, SCRIPT, config=config, files=files, cpus=CPUS), names
+@pytest.fixture(scope="module")
+def witnessed(lab, perf_events):
+    """witnessed(machine) gives its run, which is made once, and the names of its metrics."""
+
+    @functools.cache
+    def boot(machine):
+        lines = [line.split() for line in LINES[machine].strip().splitlines()]
+        names = [name for line in lines for name in line]
+        config = {
+            "event_sources": [str(perf_events / "arch/x86" / FOLDERS[machine])],
+            "metrics": [f"vendor:{name}" for name in names],
+            "events": [],
+            "aggregate": "host",
+            "slice": "50ms",
+        }
+        files = {"lines.txt": "".join(",".join(line) + "\n" for line in lines)}
+        return lab(machine, SCRIPT, config=config, files=files, cpus=CPUS), names
+
+    return boot
 
 
 def served_value(run, name):
@@ -94,8 +103,9 @@ def served_value(run, name):
     return growth / seconds * PERF_SECONDS
 
 
-def test_perf_agrees_apart_from_its_faults(witnessed, assert_near):
-    run, names = witnessed
+@pytest.mark.parametrize("machine", one_boot_each("witness", FOLDERS))
+def test_perf_agrees_apart_from_its_faults(witnessed, assert_near, machine):
+    run, names = witnessed(machine)
     by_perf = read_perf(run.text("perf.json"))
     pairs = {n: (served_value(run, n), by_perf[n] * PERF_FAULTS.get(n, 1)) for n in names}
     for name, (ours, perfs) in pairs.items():
@@ -105,12 +115,14 @@ def test_perf_agrees_apart_from_its_faults(witnessed, assert_near):
         assert_near(ours, perfs, 1, name)
 
 
+@pytest.mark.xdist_group("witness-skylake-sp")
 def test_a_metric_of_several_turns_waits_for_enough_rounds(witnessed):
-    run, _ = witnessed
+    run, _ = witnessed("skylake-sp")
     early, last = run.scrape("early"), run.scrape("last")
-    for it in last.select("pmu_derived_method_info", method="several_turns"):
-        metric = it.labels["metric"]
-        assert early.metric_status(metric) == "too_few_rounds" and f"pmu_{metric}" not in early.names
-        assert last.value("pmu_derived_standard_error", metric=metric) >= 0
-        assert not last.select("pmu_derived_numerator_total", metric=metric)
     assert early.metric_status("vendor_ipc") == "ok"
+    for metric in "vendor_tma_memory_bound", "vendor_tma_core_bound":
+        assert last.select("pmu_derived_method_info", metric=metric, method="several_turns")
+        assert early.metric_status(metric) == "too_few_rounds"
+        assert f"pmu_{metric}" not in early.names
+        assert 0 < last.value("pmu_derived_standard_error", metric=metric) < 0.01
+        assert not last.select("pmu_derived_numerator_total", metric=metric)
