@@ -6,6 +6,7 @@ unit_tests += {
   'collector_priority': files('test_priority.c'),
   'collector_topdown': files('test_topdown.c'),
   'collector_vendor_metrics': files('test_vendor_metrics.c'),
+  'collector_uncore': files('test_uncore.c'),
   'several_pmus': files('test_several_pmus.c'),
   'table_of_several_pmus': files('test_table_of_several_pmus.c'),
 }
