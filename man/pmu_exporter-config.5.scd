@@ -161,8 +161,8 @@ credentials, which systemd copies only at start: a new credential takes a restar
 A formula is written as perf's metrics are. It has numbers, + - \* / %, comparisons, & | ^,
 parentheses, "a if c else b", min, max, d_ratio, has_event, source_count, strcmp_cpuid_str, events,
 other metrics, and *seconds* or *duration_time*. The constants #num_cpus, #num_cores, #num_dies and
-#num_packages are those of the series' scope; #SMT_on, #core_wide, #has_pmem, #slots and
-#SYSTEM_TSC_FREQ are the host's.
+\#num_packages are those of the series' scope; #SMT_on, #core_wide, #has_pmem, #slots and
+\#SYSTEM_TSC_FREQ are the host's.
 
 An event with other characters than letters, digits and \_ . : goes in braces, as in {page-faults},
 or has @ for each slash, as in msr@tsc@. In square brackets it is counted per second. A name is the
