@@ -32,7 +32,7 @@ LINES = {
     "icelake-sp": ON_ALL + WITH_UNCORE + "llc_demand_data_read_miss_latency\n MEM_Read_Latency",
     "sapphirerapids": ON_ALL,
 }
-PERF_SECONDS = 8  # Its duration_time also has the 30 ms that it takes to start and stop.
+PERF_SECONDS = 8
 
 # What perf's value must be multiplied by to be right, as docs/vendor-metrics.md lists it.
 PERF_FAULTS = {
