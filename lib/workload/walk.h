@@ -21,7 +21,9 @@ typedef struct Walk {
     struct WalkLevel {
         int fd;
         size_t path_length, offset, size;
-        alignas(struct dirent64) char entries[2048];
+        /* Unlike a file's, a cgroup's name may be as long as a path. An entry that does not fit
+         * would end the listing. */
+        alignas(struct dirent64) char entries[sizeof(struct dirent64) + PATH_MAX];
     } levels[WALK_MAX_DEPTH];
 } Walk;
 

@@ -120,6 +120,15 @@ def test_pods_of_any_depth_are_found_and_named(services, start_daemon, tmp_path,
         assert [labels[key] for key in keys] == ["pod", name, pod, "main"]
 
 
+def test_a_very_long_name_hides_no_other_cgroup(services, start_daemon):
+    # The kernel lists a folder in the order of a hash, so some of these follow a long name.
+    names = {f"{number}.service" for number in range(20)}
+    for name in [*names, *(letter * 3000 for letter in "abcde")]:
+        services.make(name)
+    daemon = start_daemon({"metrics": [], "cgroups": {"match": [f"{services.path}/*.service"]}})
+    assert tracked(daemon.next_round(), services) == names
+
+
 def test_a_pattern_that_matches_nothing_is_named(services, start_daemon, exporter, config_file):
     services.make("docker/a")
     services.make("b.service")
