@@ -67,23 +67,35 @@ static size_t measure(char symbol, const char *text) {
     return *text == symbol;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as a pattern has stars */
-static bool fits_from(const char *pattern, const char *text, Fit *fit) {
-    for (; *pattern && *pattern != '*'; pattern++) {
-        size_t length = text < fit->end ? measure(*pattern, text) : 0;
-        const char *bracket = strchr(BRACKETS, *pattern);
+/* Matches up to the next star or the end, and moves both cursors there. */
+static bool fits_up_to_star(const char **pattern, const char **text, Fit *fit) {
+    for (; **pattern && **pattern != '*'; ++*pattern) {
+        size_t length = *text < fit->end ? measure(**pattern, *text) : 0;
+        const char *bracket = strchr(BRACKETS, **pattern);
         if (bracket)
-            fit->marks[strlen(BRACKETS) - strlen(bracket)] = text;
+            fit->marks[strlen(BRACKETS) - strlen(bracket)] = *text;
         else if (length == 0)
             return false;
         else
-            text += length;
+            *text += length;
     }
-    if (!*pattern)
-        return text == fit->end;
-    for (; !fits_from(pattern + 1, text, fit); text++)
-        if (text == fit->end || *text == '/')
-            return false;
+    return **pattern || *text == fit->end;
+}
+
+/* A star takes the least text after which the next piece fits. More would not help a later star,
+ * and to try it would let one long name, which any user may choose, stall the daemon. */
+static bool fits_from(const char *pattern, const char *text, Fit *fit) {
+    if (!fits_up_to_star(&pattern, &text, fit))
+        return false;
+    while (*pattern) {
+        const char *piece = ++pattern, *start = text;
+        while (!fits_up_to_star(&pattern, &text, fit)) {
+            if (start == fit->end || *start == '/')
+                return false;
+            pattern = piece;
+            text = ++start;
+        }
+    }
     return true;
 }
 

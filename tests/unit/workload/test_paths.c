@@ -108,10 +108,22 @@ static void test_what_only_a_pattern_selects_is_named_too(void **state) {
     assert_string_equal(identity.name.name, given->called);
 }
 
+/* Trying each way to place three stars would take hours on this. */
+static void test_a_name_that_nearly_fits_in_many_ways_is_refused(UNUSED void **state) {
+    CLEANUP(buffer_done) Buffer path = {0};
+    buffer_append_text(&path, "/kubepods");
+    for (int i = 0; i < 10000; i++)
+        buffer_append_text(&path, "-pod.slice:");
+    assert_int_equal(shapes_match_nearest(path.data), 0);
+    buffer_append_text(&path, ":" ID);
+    assert_int_equal(shapes_match_nearest(path.data), path.length);
+}
+
 int main(void) {
     Suite suite = {0};
     ADD_ROWS(&suite, globs, test_a_pattern_finds_the_nearest_match);
     ADD_ROWS(&suite, shapes, test_a_workload_is_found_and_named);
     ADD_ROWS(&suite, matched, test_what_only_a_pattern_selects_is_named_too);
+    ADD_TEST(&suite, test_a_name_that_nearly_fits_in_many_ways_is_refused);
     return suite_run(&suite);
 }
