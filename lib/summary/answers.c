@@ -1,5 +1,6 @@
 #include "summary/answers.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -93,6 +94,13 @@ static void answer_trust(Answer *out, const Locality *share, const char *checked
         TEXT_APPEND(out->detail, " %s", view->metric->caveat);
 }
 
+/* A cause is a clause. One that begins with the name of a file or a setting keeps its spelling. */
+static void explain(Answer *out, const char *cause) {
+    TEXT_APPEND(out->detail, "%s%s", cause, text_ends_with(cause, ".") ? "" : ".");
+    if (cause[strspn(cause, "abcdefghijklmnopqrstuvwxyz'")] == ' ')
+        out->detail[0] = (char)toupper((unsigned char)cause[0]);
+}
+
 static void answer_no_share(Answer *out, const MetricView *view) {
     if (!view->metric) {
         set_answer(out, "plain", "Not configured");
@@ -106,7 +114,7 @@ static void answer_no_share(Answer *out, const MetricView *view) {
         if (view->metric->status == STATUS_PENDING)
             TEXT_APPEND(out->detail, "The first round is not over. Reload in a moment.");
         else
-            TEXT_APPEND(out->detail, "%s", view->metric->cause ?: "See the problems below.");
+            explain(out, view->metric->cause ?: "See the problems below.");
     }
 }
 
@@ -127,7 +135,7 @@ static void answer_service(Answer *out, const Snapshot *snapshot) {
         TEXT_APPEND(out->detail, "%s of the remote reads belong to no tracked service, but ",
                     figure_percent(top.share_of_host).text);
         if (top.has_gaps)
-            TEXT_APPEND(out->detail, "the service was known only %s of the time.",
+            TEXT_APPEND(out->detail, "the service was known for only %s of the counts.",
                         figure_percent(cgroups->coverage).text);
         else
             TEXT_APPEND(out->detail, "more services match than `cgroups.max` allows.");

@@ -28,7 +28,7 @@ typedef enum TopReaderKind {
 
 typedef struct TopReader {
     TopReaderKind kind;
-    bool has_gaps;           /* The cgroup was not known all of the time. */
+    bool has_gaps;           /* The cgroup was not known for all counts. */
     const char *path, *name; /* The second is the last part of the first. */
     double share_of_host;    /* Of the remote reads of all cgroups. */
     double own_ratio;
