@@ -6,13 +6,13 @@
 #include "estimate/placement.h"
 #include "estimate/remote_reads.h"
 #include "workload/inventory.h"
+#include "workload/own_pages.h"
 
 #define SCAN_STEP_NS NS_PER_MS            /* About what a step of a scan takes at most. */
 #define SCAN_PAUSE_NS (5 * NS_PER_MS)     /* Between two of them. */
 #define LONGEST_WAIT_NS (200 * NS_PER_MS) /* For a gap between sweeps, which may never come. */
 #define BATCH_POLL_NS (50 * NS_PER_MS)
 #define LONGEST_READ_PERIOD_NS (15 * NS_PER_S)
-#define STALE_NS (300 * NS_PER_S)
 
 struct Workloads {
     Context *context;
@@ -23,7 +23,8 @@ struct Workloads {
     uint64_t step_ns, n_changes; /* As of the last step. */
 
     size_t remote_metric, stall_metric; /* Among those that are split per cgroup. */
-    double *cpus;                       /* One for each node. */
+    double *cpus;                       /* One for each node, */
+    NodePages *own_pages;               /* and so are these. */
     WorkloadSnapshot *rows;
     WorkloadsSnapshot snapshot;
     Arena arena;
@@ -57,7 +58,8 @@ int workloads_new(Context *context, const Host *host, const HostPlan *plan, Regi
     workloads->stall_metric = find_stall_metric(&plan->cgroup_series);
     workloads->rows = ARENA_NEW(&workloads->arena, WorkloadSnapshot, settings->cgroups.max);
     workloads->cpus = ARENA_NEW(&workloads->arena, double, cpu_set_count(options.nodes));
-    if (!workloads->rows || !workloads->cpus)
+    workloads->own_pages = ARENA_NEW(&workloads->arena, NodePages, cpu_set_count(options.nodes));
+    if (!workloads->rows || !workloads->cpus || !workloads->own_pages)
         return -ENOMEM;
     *ret = TAKE(workloads);
     return 0;
@@ -122,7 +124,7 @@ PageGap workloads_find_gap(const Workloads *workloads) {
     for (size_t i = 0; state->n_nodes > 1 && i < registry->n_tracked; i++) {
         const Tracked *tracked = registry->tracked[i];
         const Workload *workload = tracked->workload;
-        if (!workload || workload->read_ns == 0 || tracked->seen_ns < registry->scan_ns)
+        if (!workload || workload->read_ns == 0 || registry_is_dead(registry, tracked))
             continue;
         has_read = true;
         has_pages |= !isnan(workload->pages[0].bytes[PAGES_ANON]);
@@ -155,11 +157,13 @@ static void judge(Workloads *workloads, const CgroupsSnapshot *counts, size_t in
     const InventoryState *state = inventory_state(workloads->inventory);
     const CgroupValues *values = row->values = &counts->cgroups[index];
     size_t remote = workloads->remote_metric, stall = workloads->stall_metric;
+    bool has_pages = row->pages && own_pages_find(workloads->registry, index, workloads->step_ns,
+                                                  state->n_nodes, workloads->own_pages);
     row->placement = placement_judge(&(PlacementInputs){
         .n_nodes = gather_cpus(workloads, counts, values) ? state->n_nodes : 0,
         .nodes = state->nodes,
         .cpus = workloads->cpus,
-        .pages = row->pages,
+        .pages = has_pages ? workloads->own_pages : NULL,
         .remote_ratio = remote < counts->n_metrics ? values->metric_values[remote] : NAN,
         .dram_reads_per_second =
             remote < counts->n_metrics ? values->metric_rates[2 * remote + 1] : NAN,
@@ -217,10 +221,9 @@ const WorkloadsSnapshot *workloads_snapshot(Workloads *workloads, const CgroupsS
         const Workload *workload = registry->tracked[i]->workload;
         if (!workload)
             continue;
-        bool is_fresh = workload->read_ns > 0 && workloads->step_ns < workload->read_ns + STALE_NS;
         WorkloadSnapshot *row = &workloads->rows[snapshot->n_workloads++];
         *row = (WorkloadSnapshot){registry->tracked[i]->path, &workload->identity.name,
-                                  .pages = is_fresh ? workload->pages : NULL};
+                                  .pages = workload_fresh_pages(workload, workloads->step_ns)};
         judge(workloads, counts, i, row);
     }
     snapshot->other.path = "other";

@@ -10,6 +10,7 @@
 /* A quiet daemon steps about once a second, and what is due must not just miss that step. */
 #define EARLY_NS (100 * NS_PER_MS)
 #define BATCH_PERIOD_NS (NS_PER_S - EARLY_NS)
+#define STALE_NS (300 * NS_PER_S)
 #define SMALLEST_BATCH 16
 #define BUSY_LOAD 0.005
 #define REST_PER_CPU_TIME 500 /* Keeps the reads under 0.2 % of a core, however slow they are. */
@@ -53,6 +54,11 @@ struct Inventory {
     uint64_t batch_ns, batch_due_ns, nodes_due_ns, links_due_ns;
     Arena arena;
 };
+
+const NodePages *workload_fresh_pages(const Workload *workload, uint64_t now_ns) {
+    bool is_fresh = workload && workload->read_ns > 0 && now_ns < workload->read_ns + STALE_NS;
+    return is_fresh ? workload->pages : NULL;
+}
 
 int inventory_new(Registry *registry, const InventoryOptions *options, Inventory **ret) {
     CLEANUP(inventory_free) Inventory *inventory = calloc(1, sizeof(*inventory));

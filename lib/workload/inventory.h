@@ -16,6 +16,9 @@ typedef struct Workload {
     NodePages pages[];        /* One for each node. */
 } Workload;
 
+/* Returns NULL unless they were read in the last five minutes. @workload may be NULL. */
+const NodePages *workload_fresh_pages(const Workload *workload, uint64_t now_ns);
+
 typedef struct InventoryOptions {
     const char *root;    /* Stands before /sys, /proc and /var. */
     const CpuSet *nodes; /* The numbers of the NUMA nodes. Only inventory_new() looks at them. */

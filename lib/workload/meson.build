@@ -3,6 +3,7 @@ lib_sources += files(
   'hierarchy.c',
   'inventory.c',
   'memory.c',
+  'own_pages.c',
   'pod_names.c',
   'registry.c',
   'shapes.c',

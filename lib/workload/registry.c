@@ -234,6 +234,7 @@ static void walk_on(Registry *registry, uint64_t now_ns) {
         } else {
             registry->phase = SCAN_FORGETTING;
             registry->n_finished_scans = registry->n_scans;
+            registry->finished_scan_ns = registry->scan_ns;
             registry->n_cgroups = registry->n_visited;
         }
     }
@@ -425,6 +426,10 @@ int registry_start(Registry *registry, uint64_t now_ns) {
     walk_on(registry, now_ns);
     int r = registry->phase == SCAN_FORGETTING ? advance(registry, now_ns) : 0;
     return registry->lacks_memory ? -ENOMEM : r;
+}
+
+bool registry_is_dead(const Registry *registry, const Tracked *tracked) {
+    return tracked->seen_ns < registry->finished_scan_ns;
 }
 
 bool registry_is_blind(const Registry *registry) {

@@ -56,7 +56,7 @@ typedef struct Registry {
     struct Walk *walk;
     enum { SCAN_RESTING, SCAN_WALKING, SCAN_FORGETTING } phase;
     uint64_t n_scans, n_finished_scans; /* The first counts those that have begun. */
-    uint64_t scan_ns;                   /* When the last one began. */
+    uint64_t scan_ns, finished_scan_ns; /* When the last of each began. */
     size_t n_visited;
     bool wants_scan, lacks_memory;
 } Registry;
@@ -89,6 +89,9 @@ double tracked_remote_load(const Tracked *tracked, uint64_t now_ns);
 bool registry_step(Registry *registry, uint64_t now_ns);
 int registry_scan(Registry *registry, uint64_t now_ns);
 int registry_start(Registry *registry, uint64_t now_ns);
+
+/* Whether a scan that has ended did not find it. One that is under way says nothing yet. */
+bool registry_is_dead(const Registry *registry, const Tracked *tracked);
 
 /* Whether the mount shows only the cgroup of this process's container, and that is not selected. */
 bool registry_is_blind(const Registry *registry);

@@ -197,6 +197,30 @@ static void test_a_host_without_a_pmu_has_verdicts(UNUSED void **state) {
     assert_int_equal(workloads_of(rig)->workloads[0].placement.verdict, VERDICT_NONE);
 }
 
+static double expected_with(Rig *rig, const char *path, const char *pages) {
+    if (pages)
+        scratch_write(rig->host->root, pages, "cg/%s/memory.numa_stat", path);
+    else
+        scratch_remove(rig->host->root, "cg/%s", path);
+    rig_run(rig, 35 * NS_PER_S);
+    return workload_find(workloads_of(rig), "/0.service")->placement.expected_remote_ratio;
+}
+
+static void test_the_pages_of_an_inner_workload_are_not_the_outer_ones(UNUSED void **state) {
+    CLEANUP(rig_free)
+    Rig *rig = rig_with_pages("no-pmu", "{\"cgroups\": {\"match\": [\"/**/*.service\"]}}");
+    const char *root = rig->host->root, *one = "anon N0=0 N1=1\nfile N0=0 N1=0\n";
+    scratch_write(root, "anon N0=3 N1=7\nfile N0=0 N1=0\n", "cg/0.service/memory.numa_stat");
+    scratch_write(root, one, "cg/0.service.service/memory.numa_stat");
+    scratch_write(root, one, "cg/0.service/a.service/b.service/memory.numa_stat");
+    assert_true(isnan(expected_with(rig, "0.service/a.service", "")));
+    assert_near(expected_with(rig, "0.service/a.service", "anon N0=0 N1=6\nfile N0=0 N1=0\n"), 0.25,
+                1e-9);
+    assert_true(
+        isnan(expected_with(rig, "0.service/a.service", "anon N0=3 N1=6\nfile N0=0 N1=0\n")));
+    assert_near(expected_with(rig, "0.service/a.service", NULL), 0.7, 1e-9);
+}
+
 static void test_the_first_scan_goes_in_steps_and_ends_before_the_first_round(UNUSED void **state) {
     const size_t n_services = 4 * REGISTRY_STEP_CGROUPS + 3;
     const char *config = "{\"cgroups\": {\"max\": 1000, \"placement\": false}}";
@@ -270,6 +294,7 @@ int main(void) {
     ADD_ROWS(&suite, verdicts, test_a_placement_gets_its_verdict);
     ADD_TEST(&suite, test_huge_pages_count_and_need_room_of_their_own);
     ADD_TEST(&suite, test_a_host_without_a_pmu_has_verdicts);
+    ADD_TEST(&suite, test_the_pages_of_an_inner_workload_are_not_the_outer_ones);
     ADD_TEST(&suite, test_the_first_scan_goes_in_steps_and_ends_before_the_first_round);
     ADD_TEST(&suite, test_the_page_says_it_and_names_stay_text);
     ADD_TEST(&suite, test_the_config_chooses_what_is_split);
