@@ -51,7 +51,7 @@ struct Inventory {
     bool is_reading;
     atomic_bool one_has_left; /* Of the thread and the owner, the second to leave frees all. */
     size_t cursors[2];        /* Where the next batch begins, among the idle and the busy paths. */
-    uint64_t batch_ns, batch_due_ns, nodes_due_ns, links_due_ns;
+    uint64_t batch_ns, batch_due_ns, nodes_read_ns, nodes_due_ns, links_due_ns;
     Arena arena;
 };
 
@@ -140,6 +140,7 @@ static void take_over(Inventory *inventory, const Inventory *old) {
         inventory->nodes[i] = old->nodes[i];
         inventory->nodes[i].distances = inventory->files.nodes[i].distances;
     }
+    inventory->nodes_read_ns = old->nodes_read_ns;
     inventory->state.n_reads = old->state.n_reads;
     inventory->state.read_cpu_ns = old->state.read_cpu_ns;
     for (size_t i = 0; i < old->registry->n_tracked; i++) {
@@ -255,8 +256,10 @@ static void take_results(Inventory *inventory, uint64_t now_ns) {
             workload->identity = batch->identities[request->index];
         }
     }
-    if (batch->wants_nodes)
+    if (batch->wants_nodes) {
         memcpy(inventory->nodes, batch->nodes, n_nodes * sizeof(NodeMemory));
+        inventory->nodes_read_ns = inventory->batch_ns;
+    }
     inventory->state.n_reads += batch->n_reads;
     inventory->state.read_cpu_ns += batch->cpu_ns;
     inventory->state.n_batches++;
@@ -297,6 +300,10 @@ bool inventory_step(Inventory *inventory, uint64_t now_ns) {
         take_results(inventory, now_ns);
     if (!inventory->is_reading && now_ns >= inventory->batch_due_ns)
         begin_batch(inventory, now_ns);
+    /* A slow read of pages holds up that of the nodes too. */
+    if (now_ns >= inventory->nodes_read_ns + STALE_NS)
+        for (size_t i = 0; i < inventory->files.n_nodes; i++)
+            inventory->nodes[i] = inventory->files.nodes[i];
     return inventory->is_reading;
 }
 

@@ -140,14 +140,22 @@ static void test_reads_are_spread_and_the_busy_come_first(UNUSED void **state) {
     assert_true(workload_at(fixture, "/139.service")->read_ns == 0);
 }
 
+#define SLOW_FILE "%s/cg/unified/a.service/memory.numa_stat"
+
+static int open_slow_file(const Fixture *fixture) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof(path), SLOW_FILE, fixture->root);
+    return open(path, O_WRONLY | O_CLOEXEC);
+}
+
 /* A FIFO stands in for a file on which the kernel takes its time. Returns its other end. */
 static int start_slow_read(Fixture *fixture) {
     char path[PATH_MAX];
     scratch_write(fixture->root, "", "cg/unified/a.service/cgroup.procs");
-    snprintf(path, sizeof(path), "%s/cg/unified/a.service/memory.numa_stat", fixture->root);
+    snprintf(path, sizeof(path), SLOW_FILE, fixture->root);
     assert_int_equal(mkfifo(path, 0600), 0);
     start(fixture, true);
-    return open(path, O_WRONLY | O_CLOEXEC);
+    return open_slow_file(fixture);
 }
 
 static size_t count_threads(void) {
@@ -179,6 +187,24 @@ static void test_a_slow_read_holds_up_no_step(UNUSED void **state) {
     close(fd);
     inventory_finish(fixture->inventory, 101 * NS_PER_S);
     assert_near(workload_at(fixture, "/a.service")->pages[1].bytes[PAGES_FILE], 4, 0);
+}
+
+static void test_free_memory_that_is_not_read_again_is_left_out(UNUSED void **state) {
+    CLEANUP(fixture_free) Fixture *fixture = fixture_new();
+    scratch_write(fixture->root, "Node 0 MemFree: 1 kB\n", "sys/devices/system/node/node0/meminfo");
+    int fd = start_slow_read(fixture);
+    close(fd);
+    inventory_finish(fixture->inventory, 2 * NS_PER_S);
+    const NodeMemory *node = inventory_state(fixture->inventory)->nodes;
+    assert_near(node->free_bytes, 1024, 0);
+
+    /* This batch waits for a writer. */
+    inventory_step(fixture->inventory, 200 * NS_PER_S);
+    assert_near(node->free_bytes, 1024, 0);
+    inventory_step(fixture->inventory, 400 * NS_PER_S);
+    assert_true(isnan(node->free_bytes));
+    close(open_slow_file(fixture));
+    inventory_finish(fixture->inventory, 401 * NS_PER_S);
 }
 
 static void add_link(const char *root, const char *pod, const char *container, const char *id) {
@@ -236,6 +262,7 @@ int main(void) {
     ADD_TEST(&suite, test_reads_are_spread_and_the_busy_come_first);
     ADD_TEST(&suite, test_a_slow_read_holds_up_no_reload);
     ADD_TEST(&suite, test_a_slow_read_holds_up_no_step);
+    ADD_TEST(&suite, test_free_memory_that_is_not_read_again_is_left_out);
     ADD_ROWS(&suite, pods, test_a_pod_is_named_by_a_late_link_and_stays_so);
     return suite_run(&suite);
 }
