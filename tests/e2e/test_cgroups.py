@@ -418,6 +418,34 @@ def test_a_table_is_emptied_within_a_round_before_it_is_full(services, start):
     assert daemon.next_round().value(MAP_FULL, map="counts") == 0
 
 
+def test_a_kernel_without_btf_gives_the_same_counts(services, start_daemon):
+    host.require_bpf()
+    if not os.path.isdir("/sys/kernel/btf"):
+        pytest.skip("this kernel has no BTF, so all tests run without it")
+    api, brief = services.worker("api.service"), services.worker("shell")
+    prefix = host.after_mounts("mount -t tmpfs none /sys/kernel/btf")
+    daemon = start_daemon(services.config(), prefix=prefix)
+    assert daemon.next_round().value("pmu_cgroup_method_info", method="bpf") == 1
+
+    def work():
+        api.start("touch", 30_000, 0.001)
+        brief.start("join_and_touch", services.make("new.service"), 20_000).wait()
+        api.wait()
+
+    assert_work_is_credited(daemon, services, work, {"api.service": 30_000, "new.service": 20_000})
+
+
+def test_more_events_than_the_program_reads_are_split_by_records(services, start_daemon):
+    host.require_bpf()
+    config = services.config()
+    config["events"] = ["page-faults"] + [
+        {"name": f"faults_{i}", "event": f"software/config=2,config1={i}/"} for i in range(1, 65)
+    ]
+    scrape = start_daemon(config).next_round()
+    assert scrape.value("pmu_cgroup_method_info", method="records") == 1
+    assert_adds_up(scrape)
+
+
 @only("bpf")
 def test_nothing_stays_in_the_kernel_after_a_crash(services, start):
     daemon = start(services.config())

@@ -17,12 +17,6 @@ MIB = 1 << 20
 ID = "0123456789abcdef" * 4
 
 
-def after_mounts(script, *arguments):
-    """A prefix for a command, which then runs in a mount namespace that the script has set up."""
-    shift = f"shift {len(arguments)}"
-    return "unshare", "--mount", "sh", "-ec", f'{script}; {shift}; exec "$@"', "sh", *arguments
-
-
 def status(daemon):
     code, headers, body = daemon.get("/api/v1/status")
     assert (code, headers["Content-Type"]) == (200, "application/json")
@@ -57,7 +51,7 @@ def charge(services):
     def in_v1(worker, name):
         (twin / name).mkdir(parents=True)
         (twin / name / "cgroup.procs").write_text(str(worker.process.pid))
-        return after_mounts('mount --bind "$1" "$2"', own, v1[0])
+        return host.after_mounts('mount --bind "$1" "$2"', own, v1[0])
 
     yield in_v1
     services.clear()
@@ -110,7 +104,7 @@ def test_pods_of_any_depth_are_found_and_named(services, start_daemon, tmp_path,
         link.symlink_to(f"/var/log/pods/shop_{pod}_{uid}/main/0.log")
 
     config = {"metrics": [], "cgroups": {"match": [services.path + pattern]} if pattern else {}}
-    prefix = after_mounts('mount --bind "$1" /var/log', tmp_path / "log")
+    prefix = host.after_mounts('mount --bind "$1" /var/log', tmp_path / "log")
     scrape = start_daemon(config, prefix=prefix).scrape_until(
         lambda scrape: len(scrape.select("pmu_cgroup_info", k8s_namespace="shop")) == 2
     )
@@ -192,7 +186,7 @@ def test_past_max_the_busiest_shows_in_other_and_then_gets_series(services, star
 def test_a_private_namespace_is_told_to_mount_the_hosts_cgroups(services, start_daemon):
     join = "sh", "-ec", 'echo 0 >"$0/cgroup.procs"; exec "$@"', services.make("container")
     hide = "findmnt -rno TARGET -t cgroup2 | xargs umount; mount -t cgroup2 none /sys/fs/cgroup"
-    prefix = *join, "unshare", "--cgroup", *after_mounts(hide)
+    prefix = *join, "unshare", "--cgroup", *host.after_mounts(hide)
     daemon = start_daemon({"metrics": [], "cgroups": {}}, prefix=prefix)
     try:
         assert daemon.next_round().one("pmu_cgroup_status").labels["status"] == "unsupported"

@@ -122,6 +122,12 @@ def require_bpf():
         pytest.skip(f"this kernel loads no BPF program: {error.strerror}")
 
 
+def after_mounts(script, *arguments):
+    """A prefix for a command, which then runs in a mount namespace that the script has set up."""
+    shift = f"shift {len(arguments)}"
+    return "unshare", "--mount", "sh", "-ec", f'{script}; {shift}; exec "$@"', "sh", *arguments
+
+
 def without_bpf():
     """A prefix for a command, which then may count but not use BPF. It takes root."""
     if paranoid_level() > 2:
