@@ -123,6 +123,11 @@ static void start_change(Collector *collector, ReloadRequest request) {
 
 /* The old setup goes on, and says that it misses something. */
 static void postpone_replan(Collector *collector) {
+    const Edition *edition = &collector->edition;
+    const Host *host = collector->successor.edition.host;
+    if (host) /* It may show threads that the old one has never seen. */
+        edition->setup->plan->stale_facts |= wanted_stale_facts(edition->wanted, host);
+    collector->context.generation++;
     collector->replan_error = collector->successor.error;
     collector->is_outdated = collector->context.problems_changed = true;
     collector->replan_backoff_ns =

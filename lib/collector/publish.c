@@ -107,11 +107,13 @@ static Status event_status(const Published *published, const Setup *setup, size_
 }
 
 static Status metric_status(const Published *published, const Setup *setup, size_t domain,
-                            size_t index) {
+                            size_t index, bool is_outdated) {
     if (setup->derived[domain].metric_reach[index] != STATUS_PENDING)
         return setup->derived[domain].metric_reach[index];
     const DomainPlan *planned = &setup->plan->domains[domain];
     const Metric *metric = &planned->domain->metrics[index];
+    if (is_outdated && host_plan_is_stale_for(setup->plan, metric))
+        return STATUS_ERROR;
     Status reason = planned->metric_unavailable[index].status;
     for (const MetricInput *it = metric->inputs; it < metric->inputs + metric->n_inputs; it++)
         reason = first_reason(reason, event_reason(setup, it->domain, it->event));
@@ -131,7 +133,8 @@ static Status overrule(Status status, const Setup *setup, bool is_outdated) {
 
 void published_update(Published *published, const Setup *setup, bool with_nodes, bool is_outdated) {
     const Context *context = setup->context;
-    if (!published->has_values || published->n_rounds != context->stats.n_rounds) {
+    if (!published->has_values || published->n_rounds != context->stats.n_rounds ||
+        setup->plan->stale_facts != 0) {
         derived_update(setup->derived, &context->online);
         published->n_rounds = context->stats.n_rounds;
         published->has_values = true;
@@ -157,8 +160,8 @@ void published_update(Published *published, const Setup *setup, bool with_nodes,
             ((EventSnapshot *)domain->events)[i].status =
                 overrule(event_status(published, setup, index, i), setup, is_outdated);
         for (size_t i = 0; i < domain->n_metrics; i++)
-            ((MetricSnapshot *)domain->metrics)[i].status =
-                overrule(metric_status(published, setup, index, i), setup, is_outdated);
+            ((MetricSnapshot *)domain->metrics)[i].status = overrule(
+                metric_status(published, setup, index, i, is_outdated), setup, is_outdated);
         domain++;
     }
 }

@@ -2,12 +2,19 @@
 
 #include <malloc.h>
 
+#include "config/copy.h"
 #include "plan/cut.h"
+
+unsigned wanted_stale_facts(const Wanted *wanted, const Host *host) {
+    return resolution_stale_facts(wanted->resolution, host, &host->online,
+                                  &wanted->settings.selected);
+}
 
 void edition_done(Edition *edition) {
     setup_free(edition->setup);
     if (edition->wanted) {
         resolution_free(edition->wanted->resolution);
+        config_free(edition->wanted->config);
         arena_done(&edition->wanted->arena);
     }
     free(edition->wanted);
@@ -36,7 +43,14 @@ static int resolve(Edition *edition, const Config *config, const CpuId *cpu_id, 
         return r;
     r = cpu_id ? resolve_for_cpu(config, cpu_id, &wanted->resolution, error)
                : resolve_for_host(config, edition->host, &wanted->resolution, error);
-    return r < 0 ? r : plan_cut_metrics(wanted->resolution, error);
+    if (r < 0)
+        return r;
+    if (edition->host && wanted->resolution->asked_facts != 0) {
+        wanted->config = config_copy(config);
+        if (!wanted->config)
+            return error_out_of_memory(error);
+    }
+    return plan_cut_metrics(wanted->resolution, error);
 }
 
 void successor_make(Successor *successor, const Config *config) {
@@ -44,6 +58,8 @@ void successor_make(Successor *successor, const Config *config) {
     Edition *edition = &successor->edition;
     Error *error = &successor->error;
     int r = options->cpu_id ? 0 : read_host(successor, error);
+    if (r >= 0 && !config && wanted_stale_facts(successor->in_force->wanted, edition->host) != 0)
+        config = successor->in_force->wanted->config;
     if (r >= 0 && config)
         r = resolve(edition, config, options->cpu_id, error);
     const Wanted *wanted = config ? edition->wanted : successor->in_force->wanted;

@@ -11,8 +11,12 @@
 typedef struct Wanted {
     Settings settings;
     Resolution *resolution;
+    Config *config; /* Only if the resolution rests on the topology, to make it again. */
     Arena arena;
 } Wanted;
+
+/* Returns the facts of the topology that @wanted rests on, and that differ on @host. */
+unsigned wanted_stale_facts(const Wanted *wanted, const Host *host);
 
 /* All that a reload replaces. */
 typedef struct Edition {

@@ -4,10 +4,10 @@
 #define READER_POLL_NS (800 * NS_PER_MS) /* Once in each of the uncore's rounds. */
 #define KVM_POLL_NS NS_PER_S
 
-static bool has_new_cpu(Watch *watch, const Context *context, const CpuSet *selected) {
+static bool has_new_cpu(Watch *watch, const Context *context, const CpuSet *watched) {
     const Host *host = context->host;
     CpuSet cpus = context->online;
-    cpu_set_intersect(&cpus, selected);
+    cpu_set_intersect(&cpus, watched);
     cpu_set_subtract(&cpus, &watch->placeless);
     CPU_SET_FOREACH (cpu, &cpus) {
         if (host->places[cpu].known)
@@ -64,6 +64,18 @@ static bool kvm_has_come(Watch *watch, const Setup *setup, uint64_t now_ns) {
     return host_read_mediated_pmu(setup->context->host);
 }
 
+/* The mark stays if the threads change back, since the counts in between are spoilt. */
+static void mark_stale_facts(const Setup *setup) {
+    Context *context = setup->context;
+    HostPlan *plan = setup->plan;
+    if (cpu_set_equal(&context->online, &context->host->online))
+        return;
+    unsigned facts = resolution_stale_facts(plan->resolution, context->host, &context->online,
+                                            &plan->settings->selected);
+    context->generation += (facts & ~plan->stale_facts) != 0;
+    plan->stale_facts |= facts;
+}
+
 bool watch_poll(Watch *watch, const Setup *setup, uint64_t now_ns) {
     Context *context = setup->context;
     const CpuSet *selected = &setup->plan->settings->selected;
@@ -71,17 +83,23 @@ bool watch_poll(Watch *watch, const Setup *setup, uint64_t now_ns) {
         return false;
     watch->next_poll_ns = now_ns + POLL_NS;
 
-    /* A CPU that leaves is noticed by its reads, so only an absent one needs watching. */
+    /* A CPU that leaves is noticed by its reads, so only an absent one needs watching. But a
+     * formula may rest on threads that are not read. */
+    bool follows_threads = setup->plan->resolution->asked_facts & TOPOLOGY_OF_THREADS;
     CpuSet absent = *selected, before = context->online;
     cpu_set_subtract(&absent, &before);
-    if (cpu_set_next(&absent, -1) >= 0 && host_read_online(context->host, &context->online) >= 0)
+    if ((follows_threads || cpu_set_next(&absent, -1) >= 0) &&
+        host_read_online(context->host, &context->online) >= 0)
         context->problems_changed |= !cpu_set_equal(&before, &context->online);
+    if (follows_threads)
+        mark_stale_facts(setup);
 
     /* When many CPUs come one by one, do not start anew at each poll. */
     if (now_ns < watch->quiet_until_ns || context->paused)
         return false;
-    bool has_changed = has_new_cpu(watch, context, selected) || can_probe_at_last(setup) ||
-                       probe_error_has_passed(watch, setup, now_ns) ||
+    const CpuSet *watched = follows_threads ? &context->host->possible : selected;
+    bool has_changed = setup->plan->stale_facts != 0 || has_new_cpu(watch, context, watched) ||
+                       can_probe_at_last(setup) || probe_error_has_passed(watch, setup, now_ns) ||
                        reader_has_moved(watch, context->host, setup, now_ns) ||
                        kvm_has_come(watch, setup, now_ns);
     if (has_changed)

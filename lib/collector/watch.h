@@ -1,5 +1,6 @@
 /* Notices changes of the host that the samplers cannot follow by themselves: a CPU that was never
- * seen online, an uncore unit's new reader, the end of a refusal, or KVM's mediated PMU. */
+ * seen online, a switch of SMT, an uncore unit's new reader, the end of a refusal, or KVM's
+ * mediated PMU. */
 #pragma once
 
 #include "collector/setup.h"
@@ -11,5 +12,6 @@ typedef struct Watch {
     CpuSet placeless; /* Online CPUs whose place has been looked for twice: that is enough. */
 } Watch;
 
-/* Keeps the context's online CPUs fresh. Returns whether the host calls for a new setup. */
+/* Keeps the context's online CPUs and the plan's stale facts fresh. Returns whether the host calls
+ * for a new setup. */
 bool watch_poll(Watch *watch, const Setup *setup, uint64_t now_ns);

@@ -1,6 +1,7 @@
 lib_sources += files(
   'cgroups.c',
   'config.c',
+  'copy.c',
   'drop_ins.c',
   'entries.c',
   'listen_address.c',

@@ -230,6 +230,12 @@ static void derive_metric(const Derived *all, Derived *derived, size_t index,
                           const CpuSet *online) {
     const Metric *metric = &plan_of(derived)->domain->metrics[index];
     const Places *places = &plan_of(derived)->places;
+    if (host_plan_is_stale_for(derived->plan, metric)) {
+        for (size_t scope = 0; scope < places->n_scopes; scope++)
+            derived->metrics[index * places->n_scopes + scope] = NO_METRIC_VALUE;
+        derived->metric_reach[index] = STATUS_PENDING;
+        return;
+    }
     bool has_window = can_derive(derived, metric);
     Reach reach = {0};
     for (size_t scope = 0; scope < places->n_scopes; scope++) {
@@ -276,7 +282,8 @@ void derived_update_nodes(Derived *all, const CpuSet *online) {
                 MetricValue *value = &derived->node_metrics[i * places->n_nodes + node];
                 Span span = {derived->domain, places->node_first_scope[node],
                              places->node_first_scope[node + 1], AGGREGATE_NUMA_NODE};
-                if (span.end - span.first == 1)
+                if (span.end - span.first == 1 ||
+                    host_plan_is_stale_for(derived->plan, &domain->metrics[i]))
                     *value = derived->metrics[i * places->n_scopes + span.first];
                 else if (can_derive(derived, &domain->metrics[i]))
                     *value = derive_value(all, &domain->metrics[i], span, online, &(Reach){0});

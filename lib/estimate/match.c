@@ -39,8 +39,8 @@ static bool same_formula(const Metric *a, const Metric *b) {
 }
 
 static bool same_metric(const Matching *matching, const Metric *a, const Metric *b) {
-    if (a->kind != b->kind || a->n_inputs != b->n_inputs ||
-        (a->kind == METRIC_GAUGE && !same_formula(a, b)))
+    if (host_plan_is_stale_for(matching->from, a) || a->kind != b->kind ||
+        a->n_inputs != b->n_inputs || (a->kind == METRIC_GAUGE && !same_formula(a, b)))
         return false;
     for (size_t i = 0; i < a->n_inputs; i++) {
         MetricInput old = a->inputs[i], new = b->inputs[i];

@@ -5,4 +5,5 @@ lib_sources += files(
   'kernel.c',
   'pmu_syntax.c',
   'sysfs.c',
+  'topology.c',
 )

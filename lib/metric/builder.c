@@ -13,6 +13,7 @@ int builder_init(Builder *builder) {
     if (!builder->drafts || !builder->entry_for)
         return error_out_of_memory(builder->error);
     builder->n_drafts = builder->drafts_capacity = n_kinds;
+    builder->result->facts = questions_find_facts(builder);
     return 0;
 }
 
@@ -130,6 +131,9 @@ const Event *builder_find_event(const Builder *builder, size_t kind, const Resol
 
 int builder_add_event(Builder *builder, size_t kind, const ResolvedEvent *resolved,
                       const char *label, Origin origin, MetricInput *ret_input) {
+    /* On Intel's cores, the kernel changes the code and scale of such an alias with SMT. */
+    if (!resolved->uncore && resolved->event.needs_counter && resolved->event.scale != 1)
+        questions_ask(builder, TOPOLOGY_SMT);
     size_t draft = find_draft(builder, kind, resolved->uncore);
     if (!ARRAY_RESERVE(builder->drafts, builder->drafts_capacity, draft + 1))
         return error_out_of_memory(builder->error);
@@ -176,6 +180,7 @@ int builder_add_metric(Builder *builder, size_t kind, const Metric *metric) {
     Metric *copy = &domain->metrics[domain->n_metrics++];
     *copy = *metric;
     copy->priority = builder->priority;
+    copy->asked_facts = builder->asked_facts;
     copy->unavailable = keep_unavailable(builder, metric->unavailable);
     take_unavailable_of_inputs(builder, copy);
     builder->out_of_memory |= parts_set_inputs(copy, metric->inputs, &builder->result->arena) < 0;

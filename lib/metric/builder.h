@@ -24,7 +24,8 @@ typedef struct Builder {
     Error *error;
     /* The functions that return no code set this and go on, so it is checked once, at the end. */
     bool out_of_memory;
-    Priority priority; /* Of the entry whose metrics are being added. */
+    Priority priority;    /* Of the entry whose metrics are being added. */
+    unsigned asked_facts; /* What the metric that is being defined has asked of the topology. */
 
     size_t n_drafts, drafts_capacity;
     DomainDraft *drafts; /* One per kind of core, then the uncore ones. */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "event/generic.h"
 #include "metric/entries.h"
+#include "metric/questions.h"
 
 #define BYTES_PER_MIB "1048576"
 
@@ -13,22 +14,6 @@ static const ModelInput *find_input(const ModelMetric *metric, const char *name)
         if (strcmp(metric->inputs[i].name, name) == 0)
             return &metric->inputs[i];
     return NULL;
-}
-
-/* Whether some socket's CPUs are in several NUMA nodes, as with sub-NUMA clustering. */
-static bool has_clusters(const Host *host) {
-    CpuSet seen_nodes = {0};
-    for (size_t cpu = 0; host && cpu < host->n_places; cpu++) {
-        const CpuPlace *place = &host->places[cpu];
-        if (!place->known || place->numa_node < 0 || cpu_set_has(&seen_nodes, place->numa_node))
-            continue;
-        cpu_set_add(&seen_nodes, place->numa_node);
-        for (size_t before = 0; before < cpu; before++)
-            if (host->places[before].known && host->places[before].numa_node >= 0 &&
-                host->places[before].socket == place->socket)
-                return true;
-    }
-    return false;
 }
 
 static bool is_taken(const Builder *builder, size_t kind, const char *label,
@@ -159,6 +144,9 @@ static int drop_if_incomplete(Builder *builder, size_t kind, const ModelMetric *
 
 static int add_on_kind(Builder *builder, size_t kind, const ModelMetric *model, Origin origin) {
     MetricInput bound_inputs[FORMULA_MAX_INPUTS];
+    bool has_other_bound =
+        model->bound_with_clusters != model->bound && questions_ask(builder, TOPOLOGY_CLUSTERS);
+    builder->asked_facts = 0; /* The counts are the same under either bound. */
     Metric metric = {
         .name = model->name,
         .origin = origin,
@@ -168,7 +156,7 @@ static int add_on_kind(Builder *builder, size_t kind, const ModelMetric *model, 
         .help = model->help,
         .expr = model->expr,
         .requests = model->requests,
-        .bound = has_clusters(builder->target->host) ? model->bound_with_clusters : model->bound,
+        .bound = has_other_bound ? model->bound_with_clusters : model->bound,
         .caveat = model->device && !model->expr ? NULL : model->caveat,
         .kind = model->counts_bytes ? METRIC_BANDWIDTH
                 : model->is_total   ? METRIC_TOTAL

@@ -29,6 +29,7 @@ typedef struct Metric {
     const char *requests;
     Bound bound;
     const char *caveat, *unit; /* May be NULL. */
+    unsigned asked_facts;      /* Those of host/topology.h that its definition rests on. */
 
     MetricKind kind;
     const Formula *formula;

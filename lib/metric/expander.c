@@ -22,6 +22,7 @@ typedef struct Memo {
     Expansion as_written; /* The vendor's other formulas allow for its dimensions as they are. */
     int fault;
     const char *message;
+    unsigned asked_facts;
 } Memo;
 
 struct Expander {
@@ -449,10 +450,10 @@ static int parse_own(const Frame *frame, Formula **ret) {
     if (r == -EINVAL)
         return error_prefix(error, r, metric->origin, "the definition of '%s': ", metric->name);
     if (r == 0 && metric->needs_whole_cores &&
-        !questions_scopes_have_whole_cores(frame->expander->builder))
+        !questions_scopes_have_whole_cores(frame->expander->builder, frame->kind))
         return error_set(error, -EOPNOTSUPP, NO_ORIGIN,
                          "Intel defines it only for whole cores, and the config's \"aggregate\" or "
-                         "choice of CPUs splits them");
+                         "choice of CPUs splits them, or a thread is offline");
     return r;
 }
 
@@ -520,6 +521,7 @@ static int expand(Frame *frame, const Expansion **ret) {
             : &expander->of_custom[(size_t)(frame->entry - builder->config->metrics) * n_kinds +
                                    frame->kind];
     *ret = &memo->expansion;
+    builder->asked_facts |= memo->asked_facts;
     if (memo->expansion.formula)
         return 0;
     if (memo->fault)
@@ -527,7 +529,11 @@ static int expand(Frame *frame, const Expansion **ret) {
     int r = check_references(frame);
     if (r < 0)
         return r;
+    unsigned asked_before = builder->asked_facts;
+    builder->asked_facts = 0;
     r = write_out(frame);
+    memo->asked_facts = builder->asked_facts;
+    builder->asked_facts |= asked_before;
     if (r < 0 && (memo->message = arena_strdup(&builder->target->arena, builder->error->message)))
         memo->fault = r;
     return r;

@@ -8,28 +8,26 @@
 
 #define MIDR_VARIANT_AND_REVISION 0xf0000fULL
 
-bool questions_smt_is_on(const Builder *builder) {
+unsigned questions_find_facts(const Builder *builder) {
     const Host *host = builder->target->host;
-    for (size_t cpu = 0; host && cpu < host->n_places; cpu++)
-        if (cpu_set_has(&host->online, (int)cpu) && host->places[cpu].known &&
-            host->places[cpu].core != (int)cpu)
-            return true;
-    return !host && builder->target->vendor != VENDOR_ARM;
+    if (!host)
+        return builder->target->vendor == VENDOR_ARM ? 0 : TOPOLOGY_SMT;
+    CpuSet selected = config_selected_cpus(builder->config, host);
+    return topology_facts(host, &host->online, &selected);
 }
 
-bool questions_scopes_have_whole_cores(const Builder *builder) {
-    const Config *config = builder->config;
-    const Host *host = builder->target->host;
-    if (config->aggregate == AGGREGATE_CPU)
-        return !questions_smt_is_on(builder);
-    if (!host)
-        return true;
-    CpuSet selected = config_selected_cpus(config, host);
-    for (int cpu = 0; cpu < (int)host->n_places; cpu++)
-        if (host->places[cpu].known &&
-            cpu_set_has(&selected, cpu) != cpu_set_has(&selected, host->places[cpu].core))
-            return false;
-    return true;
+bool questions_ask(Builder *builder, unsigned facts) {
+    builder->asked_facts |= facts;
+    builder->result->asked_facts |= facts;
+    return builder->result->facts & facts;
+}
+
+bool questions_scopes_have_whole_cores(Builder *builder, size_t kind) {
+    if (builder->config->aggregate == AGGREGATE_CPU)
+        return !questions_ask(builder, TOPOLOGY_SMT);
+    /* Formulas halve what each thread counts for its whole core, which takes two threads. */
+    bool halves = pmu_syntax_field(&builder->target->kinds[kind].syntax, "any");
+    return !questions_ask(builder, TOPOLOGY_SPLIT_CORE | (halves ? TOPOLOGY_LONE_THREAD : 0));
 }
 
 /* As in perf, the firmware's table of NVDIMMs tells. */
@@ -78,10 +76,10 @@ int questions_answer(Builder *builder, size_t kind, FormulaDraft *draft, Operati
     int r = 0;
     switch (operation) {
     case OP_SMT_ON:
-        answer = questions_smt_is_on(builder);
+        answer = questions_ask(builder, TOPOLOGY_SMT);
         break;
     case OP_CORE_WIDE:
-        answer = questions_scopes_have_whole_cores(builder);
+        answer = questions_scopes_have_whole_cores(builder, kind);
         break;
     case OP_HAS_PMEM:
         answer = host && has_persistent_memory(host);

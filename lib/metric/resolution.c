@@ -13,6 +13,11 @@ int resolution_take_formula(Resolution *resolution, Formula *formula) {
     return 0;
 }
 
+unsigned resolution_stale_facts(const Resolution *resolution, const Host *host,
+                                const CpuSet *online, const CpuSet *selected) {
+    return (topology_facts(host, online, selected) ^ resolution->facts) & resolution->asked_facts;
+}
+
 Resolution *resolution_free(Resolution *resolution) {
     if (!resolution)
         return NULL;

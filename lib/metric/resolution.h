@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "host/cpu_id.h"
+#include "host/topology.h"
 #include "metric/domain.h"
 
 /* It borrows nothing, so the config, the host and the catalog may be freed before it. */
@@ -14,6 +14,8 @@ typedef struct Resolution {
     const Domain *domains; /* Those of the cores come first, and there is at least one. */
     size_t n_warnings;
     const char *const *warnings; /* Deprecated names, sources that disagree with the tables. */
+    /* Of the facts in host/topology.h, those that held, and those that anything here rests on. */
+    unsigned facts, asked_facts;
 
     /* These own what the rest points to. */
     size_t n_formulas, formulas_capacity;
@@ -23,6 +25,10 @@ typedef struct Resolution {
 
 /* Makes @resolution the owner of @formula, or else frees it. Returns 0 or -ENOMEM. */
 int resolution_take_formula(Resolution *resolution, Formula *formula);
+
+/* Returns the facts that @resolution rests on, and that differ while @online are online. */
+unsigned resolution_stale_facts(const Resolution *resolution, const Host *host,
+                                const CpuSet *online, const CpuSet *selected);
 
 Resolution *resolution_free(Resolution *resolution);
 DEFINE_CLEANUP(Resolution, resolution_free);

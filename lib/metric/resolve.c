@@ -36,6 +36,7 @@ static int add_metric_entries(Builder *builder) {
         if (name_map_put(names, entry->name, i) < 0)
             return error_out_of_memory(builder->error);
         builder->priority = entry->priority;
+        builder->asked_facts = 0;
         if (entry->expr)
             r = custom_metric_add(expander, entry);
         else if (text_starts_with(entry->name, VENDOR_MARK))

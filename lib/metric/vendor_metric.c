@@ -120,6 +120,7 @@ static int add_metric(const Request *request, const char *name) {
     if (!metric.name || !on_kinds)
         return error_out_of_memory(builder->error);
 
+    builder->asked_facts = 0;
     bool is_total = false, is_defined = false;
     for (size_t kind = 0; kind < builder->target->n_kinds; kind++) {
         const VendorMetric *vendors = expander_find_metric(request->expander, kind, name);

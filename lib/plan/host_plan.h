@@ -44,6 +44,8 @@ typedef struct HostPlan {
     DomainPlan *domains; /* In the order of the resolution's. */
     bool excludes_guests;
     bool leaves_out_cpus; /* The host has a CPU that is not selected. */
+    /* The facts of the topology that the resolution rests on, and that have changed since. */
+    unsigned stale_facts;
     CgroupSeries cgroup_series;
     Arena arena;
 } HostPlan;
@@ -71,3 +73,7 @@ DEFINE_CLEANUP(HostPlan, host_plan_free);
 size_t host_plan_group_of(const HostPlan *plan, MetricPart part);
 /* Whether @metric has inputs and all of them are planned. */
 bool host_plan_has_metric(const HostPlan *plan, const Metric *metric);
+/* Whether @metric's definition has been wrong for the host, so that its counts are of no use. */
+UNUSED static inline bool host_plan_is_stale_for(const HostPlan *plan, const Metric *metric) {
+    return plan->stale_facts & metric->asked_facts;
+}

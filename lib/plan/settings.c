@@ -1,21 +1,9 @@
 #include "plan/settings.h"
 
-static int copy_list(const char ***list, size_t n_texts, Arena *arena) {
-    const char **copies = ARENA_NEW(arena, const char *, n_texts);
-    for (size_t i = 0; copies && i < n_texts; i++) {
-        copies[i] = arena_strdup(arena, (*list)[i]);
-        if (!copies[i])
-            return -ENOMEM;
-    }
-    *list = copies;
-    return copies ? 0 : -ENOMEM;
-}
+#include "config/copy.h"
 
 static int copy_texts(Settings *settings, Arena *arena) {
-    CgroupsConfig *cgroups = &settings->cgroups;
-    if (copy_list(&cgroups->patterns, cgroups->n_patterns, arena) < 0 ||
-        copy_list(&cgroups->metrics.names, cgroups->metrics.n_names, arena) < 0 ||
-        copy_list(&cgroups->events.names, cgroups->events.n_names, arena) < 0)
+    if (config_copy_cgroups(&settings->cgroups, arena) < 0)
         return -ENOMEM;
     if (!settings->config_path)
         return 0;

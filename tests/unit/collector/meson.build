@@ -4,6 +4,7 @@ endforeach
 unit_tests += {
   'collector_reloading': files('test_reloading.c'),
   'collector_priority': files('test_priority.c'),
+  'collector_smt': files('test_smt.c'),
   'collector_topdown': files('test_topdown.c'),
   'collector_vendor_metrics': files('test_vendor_metrics.c'),
   'collector_uncore': files('test_uncore.c'),

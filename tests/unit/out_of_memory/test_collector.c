@@ -62,11 +62,11 @@ static int set_up(void **state) {
         "\"Group\"},"
         " {\"MetricName\": \"b\", \"MetricExpr\": \"a_bw / NO.SUCH\", \"MetricGroup\": \"Group\"}]",
         "own.json");
-    scratch_write(
-        fixture->fake->root,
-        "{\"Metrics\": [{\"MetricName\": \"Share\", \"Category\": \"TMA\", \"Level\": 1, "
-        "\"Formula\": \"a / seconds\", \"Events\": [{\"Name\": \"cycles\", \"Alias\": \"a\"}]}]}",
-        "intel.json");
+    scratch_write(fixture->fake->root,
+                  "{\"Metrics\": [{\"MetricName\": \"Share\", \"Category\": \"TMA\", \"Level\": 1, "
+                  "\"Formula\": \"a / seconds / THREADS_PER_CORE\", \"Events\": [{\"Name\": "
+                  "\"cycles\", \"Alias\": \"a\"}]}]}",
+                  "intel.json");
     buffer_printf(&fixture->config_path, "%s/config.json", fixture->fake->root);
     *state = fixture;
     return 0;
