@@ -24,6 +24,12 @@ static const struct CpuCase {
     {"0x000000006d0fd490", "neoverse-n2"},   {"0x00000000410fd841", "neoverse-v3"},
 };
 
+/* These rest only on events that mean the same on all of a vendor's models. */
+static bool is_architectural(const char *name) {
+    return strcmp(name, "branch_miss_ratio") == 0 || strcmp(name, "cpu_frequency_hertz") == 0 ||
+           strcmp(name, "llc_misses_per_kilo_instruction") == 0;
+}
+
 static void test_cpu(void **state) {
     const struct CpuCase *row = *state;
     CLEANUP(catalog_free) Catalog *catalog = open_catalog(row->name);
@@ -36,7 +42,7 @@ static void test_cpu(void **state) {
         const ModelMetric *metric = &model->metrics[i];
         if (strcmp(metric->name, "instructions_per_cycle") == 0)
             assert_string_equal(metric->expr, "instructions / cycles");
-        else if (!model->listed)
+        else if (!model->listed && !is_architectural(metric->name))
             assert_true(!metric->expr && metric->caveat);
     }
 }
