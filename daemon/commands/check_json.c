@@ -69,7 +69,9 @@ static void add_slot(JsonWriter *json, cJSON *slots, const Plan *plan, size_t in
 static void add_entry(JsonWriter *json, cJSON *entries, CheckEntry entry) {
     cJSON *object = add_object(json, entries, NULL);
     json_add_text(json, object, "name", entry.name);
-    json_add_text(json, object, "status", entry.status);
+    /* Scripts look for "planned". A doubt about such an entry is in the list "unverified". */
+    json_add_text(json, object, "status",
+                  entry.is_planned && entry.is_unverified ? "planned" : entry.status);
     json_add_number(json, object, "share", entry.share);
     json_add_text(json, object, "cause", entry.unavailable.cause);
     json_add_text(json, object, "remedy", entry.unavailable.remedy);
