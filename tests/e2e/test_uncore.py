@@ -113,6 +113,16 @@ def test_a_mistake_is_explained(exporter, source, spec, message):
     assert message in result.stderr
 
 
+@pytest.mark.parametrize("cpu", [BROADWELL, SKYLAKE, ICE_LAKE])
+def test_a_band_that_the_driver_drops_is_warned_of(exporter, cpu):
+    def log_of(spec):
+        result = exporter("events", "--cpu", cpu, spec)
+        return " ".join((result.stdout + result.stderr).split())
+
+    assert "ignores" not in log_of("pcu/event=0x0b,filter_band0=20/")
+    assert "ignores the filter's bits 0x1400" in log_of("pcu/event=0x0c,filter_band1=20/")
+
+
 def test_only_a_pattern_lists_them(exporter, source):
     listing = "events", "--cpu", ICE_LAKE, "--source", source
     assert "U.WIDE" not in exporter(*listing).stdout
@@ -204,10 +214,10 @@ def by_name(where, suffix):
 
 TOR = "OCCUPANCY", "INSERTS"
 UPI = {"sent_flits": "UNC_UPI_TxL_FLITS.ALL_DATA", "received_flits": "UNC_UPI_RxL_FLITS.ALL_DATA"}
-QPI = {"sent_flits": "UNC_Q_TxL_FLITS_G0.DATA"} | {
-    # perf 6.12's file has lost the ninth bit of these codes.
-    "received_coherent_flits": "UNC_Q_RxL_FLITS_G1.DRS_DATA/event=0x102/",
-    "received_other_flits": "UNC_Q_RxL_FLITS_G2.NCB_DATA/event=0x103/",
+QPI = {
+    "sent_flits": "UNC_Q_TxL_FLITS_G0.DATA",
+    "received_coherent_flits": "UNC_Q_RxL_FLITS_G1.DRS_DATA",
+    "received_other_flits": "UNC_Q_RxL_FLITS_G2.NCB_DATA",
 }
 DDR = by_name("local", "_DRD_LOCAL_DDR") | by_name("remote", "_DRD_REMOTE_DDR") | UPI
 SAMPLED = {
@@ -252,6 +262,43 @@ def test_the_built_in_inputs_are_the_vendors_events(exporter, check, cpu):
     rows = json.loads(listing.stdout)["events"]
     named = [(row["pmu"], row["config"], row["config1"]) for row in rows]
     assert [opened[input] for input in names] == named
+
+
+def named_in(exporter, cpu, source):
+    """Gives the encodings of a source's uncore events, and the reasons of those that have none."""
+    command = "events", "--cpu", cpu, "--source", source, "--format=json", "UNC_*"
+    result = json.loads(exporter(*command).stdout)
+    rows = {row["name"].upper(): (row["pmu"], row["config"]) for row in result["events"]}
+    return rows, {row["name"].upper(): row["reason"] for row in result["unusable"]}
+
+
+@pytest.mark.parametrize("cpu", ["haswell-ep", "broadwell-ep"])
+def test_a_lost_ninth_bit_is_put_back(exporter, cpu):
+    older, _ = named_in(exporter, cpu, host.folder_from("PMU_PERF_EVENTS"))
+    newer, _ = named_in(exporter, cpu, host.folder_from("PMU_PERF_EVENTS_NEWER"))
+    names = older.keys() & newer.keys()
+    assert len(names) > 1000 and newer["UNC_Q_CTO_COUNT"] == ("uncore_qpi", "0x200038")
+    assert {name for name in names if older[name] != newer[name]} == set()
+
+
+@pytest.mark.parametrize(
+    "cpu, folder, name",
+    [
+        (ICE_LAKE, "ICX", "UNC_CHA_LLC_LOOKUP.ANY_F"),
+        ("sapphire-rapids", "SPR", "UNC_M2M_CMS_CLOCKTICKS"),
+        ("granite-rapids", "GNR", "UNC_CHA_REMOTE_SF.INCLUSIVE_ONLY"),
+    ],
+)
+def test_a_name_whose_umask_is_lost_is_refused(exporter, shared_data, cpu, folder, name):
+    perfmon = shared_data / "vendor-events/perfmon-extra"
+    intels, _ = named_in(exporter, cpu, perfmon / folder / "events")
+    perfs, reasons = named_in(exporter, cpu, host.folder_from("PMU_PERF_EVENTS_NEWER"))
+    lost = {name for name, reason in reasons.items() if "lost its umask" in reason}
+    assert name in lost and name in intels
+    assert all(int(intels[name][1], 16) >> 32 for name in lost & intels.keys())
+    # Intel has since given this one its ports.
+    names = {it for it in perfs.keys() & intels.keys() if "IIO_COMP_BUF_OCCUPANCY" not in it}
+    assert len(names) > 500 and {name for name in names if perfs[name] != intels[name]} == set()
 
 
 @pytest.mark.parametrize(

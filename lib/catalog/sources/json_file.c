@@ -128,7 +128,7 @@ static int read_uncore_entry(Reader *reader, const cJSON *entry, Origin origin) 
                          .compatible = json_entry_text(entry, "Compat"),
                          .description = description_of(entry)};
     Error reason;
-    int r = json_uncore_encode(entry, event.name, &terms, &reason);
+    int r = json_uncore_encode(entry, event.name, reader->cpu_id, &terms, &reason);
     return report(reader, entry, event, origin, r < 0 ? &reason : NULL);
 }
 

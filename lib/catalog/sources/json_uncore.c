@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "catalog/sources/json_entry.h"
+#include "catalog/sources/uncore_losses.h"
 
 /* The kernel's codes for a unit's fixed counter, and for the kinds of free-running ones. */
 #define FIXED_CODE 0xff
@@ -104,7 +105,20 @@ static void add_term(UncoreTerms *terms, const char *filter, const char *name, u
         TEXT_APPEND(terms->text, ",%s=%#" PRIx64, name, value);
 }
 
-int json_uncore_encode(const cJSON *entry, const char *name, UncoreTerms *ret, Error *reason) {
+static uint64_t read_code(Fields *fields, const char *name, const CpuId *cpu_id) {
+    uint64_t ninth_bit = json_entry_text(fields->entry, "ExtSel")
+                             ? number(fields, "ExtSel", 1)
+                             : uncore_has_ninth_bit(cpu_id, name);
+    return number(fields, "EventCode", UINT32_MAX) | ninth_bit << 8;
+}
+
+static bool has_selector(const cJSON *entry, const char *filter) {
+    return json_entry_text(entry, "UMask") || json_entry_text(entry, "UMaskExt") ||
+           json_entry_text(entry, "ConfigCode") || strchr(filter, '=');
+}
+
+int json_uncore_encode(const cJSON *entry, const char *name, const CpuId *cpu_id, UncoreTerms *ret,
+                       Error *reason) {
     *ret = (UncoreTerms){0};
     name_pmu(json_entry_text(entry, "Unit"), ret);
     if (has_text(entry, "CounterType", "FREERUN"))
@@ -116,13 +130,17 @@ int json_uncore_encode(const cJSON *entry, const char *name, UncoreTerms *ret, E
 
     Fields fields = {.entry = entry, .reason = reason};
     const char *filter = json_entry_text(entry, "Filter") ?: "";
+    if (!has_selector(entry, filter) && uncore_needs_selector(cpu_id, name))
+        return error_set(
+            reason, -EINVAL, NO_ORIGIN,
+            "the file has lost its umask or filter, so it would count something else; "
+            "add Intel's perfmon files as a source, or write it in perf's term syntax");
     if (json_entry_text(entry, "ConfigCode"))
         TEXT_APPEND(ret->text, "config=%#" PRIx64, number(&fields, "ConfigCode", UINT64_MAX));
     else if (json_entry_text(entry, "EventidCode"))
         TEXT_APPEND(ret->text, "eventid=%#" PRIx64, number(&fields, "EventidCode", UINT32_MAX));
     else
-        TEXT_APPEND(ret->text, "event=%#" PRIx64,
-                    number(&fields, "EventCode", UINT32_MAX) | number(&fields, "ExtSel", 1) << 8);
+        TEXT_APPEND(ret->text, "event=%#" PRIx64, read_code(&fields, name, cpu_id));
     add_term(ret, filter, "umask", read_umask(&fields));
     for (size_t i = 0; i < ARRAY_SIZE(plain_fields); i++)
         add_term(ret, filter, plain_fields[i].kernels,

@@ -3,7 +3,7 @@
 
 #include <cJSON.h>
 
-#include "base/error.h"
+#include "host/cpu_id.h"
 
 typedef struct UncoreTerms {
     char pmu_name[64];
@@ -12,4 +12,5 @@ typedef struct UncoreTerms {
 
 /* @entry has a Unit, and is called @name. Returns 0, or -EINVAL with a @reason that has no origin
  * if it is unusable. ret->pmu_name is set in any case. */
-int json_uncore_encode(const cJSON *entry, const char *name, UncoreTerms *ret, Error *reason);
+int json_uncore_encode(const cJSON *entry, const char *name, const CpuId *cpu_id, UncoreTerms *ret,
+                       Error *reason);

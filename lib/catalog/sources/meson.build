@@ -11,5 +11,6 @@ lib_sources += files(
   'nanobench_spec.c',
   'reader.c',
   'tree.c',
+  'uncore_losses.c',
   'vendor.c',
 )
