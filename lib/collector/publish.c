@@ -131,6 +131,18 @@ static Status overrule(Status status, const Setup *setup, bool is_outdated) {
     return status == STATUS_OK && is_outdated ? STATUS_PARTIAL : status;
 }
 
+static void publish_covered_times(const Setup *setup, size_t index, const DomainSnapshot *domain) {
+    for (size_t i = 0; i < domain->n_events; i++)
+        ((EventSnapshot *)domain->events)[i].covered_seconds =
+            totals_event_covered_seconds(&setup->totals[index].totals, i);
+    for (size_t i = 0; i < domain->n_metrics; i++) {
+        const Metric *metric = &setup->plan->domains[index].domain->metrics[i];
+        if (metric->n_parts > 0)
+            ((MetricSnapshot *)domain->metrics)[i].covered_seconds = totals_set_covered_seconds(
+                &setup->totals[metric->parts->domain].totals, metric->parts->set);
+    }
+}
+
 void published_update(Published *published, const Setup *setup, bool with_nodes, bool is_outdated) {
     const Context *context = setup->context;
     if (!published->has_values || published->n_rounds != context->stats.n_rounds ||
@@ -154,7 +166,7 @@ void published_update(Published *published, const Setup *setup, bool with_nodes,
             continue;
         published->sweep_ns += sampler ? sampler_budget(sampler)->sweep_cost_ns : 0;
         domain->slice_ns = setup_slice_ns(setup, index);
-        domain->covered_seconds = setup->totals[index].covered_seconds;
+        publish_covered_times(setup, index, domain);
         domain->window_ns = setup->derived[index].window_ns;
         for (size_t i = 0; i < domain->n_events; i++)
             ((EventSnapshot *)domain->events)[i].status =

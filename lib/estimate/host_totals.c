@@ -62,20 +62,12 @@ static void correct_round(HostTotals *host, uint64_t length_ns, bool enters_wind
     }
 }
 
-static bool has_counted(const HostTotals *host) {
-    for (size_t i = 0; i < host->totals.planned->places.n_places; i++)
-        if (host->round_times[host_totals_presence_column(host, i)] > 0)
-            return true;
-    return false;
-}
-
 void host_totals_end_round(HostTotals *host, uint64_t start_ns, uint64_t end_ns, bool is_last) {
     /* The stub of a round before a reload must not replace the values that the last reload carried
      * over, unless those have grown old. */
     const WindowShape *shape = &host->times.shape;
     bool is_stub = is_last && host->times.n_rows == 0 && host->newest_round_ns > 0 &&
                    !shape->keeps_all && end_ns - host->newest_round_ns < shape->length_ns;
-    host->covered_seconds += has_counted(host) ? ns_to_seconds(end_ns - start_ns) : 0;
     correct_round(host, end_ns - start_ns, !is_stub);
     totals_end_round(&host->totals, end_ns - start_ns, !is_stub);
     if (is_stub)
@@ -136,5 +128,5 @@ void host_totals_take_over(HostTotals *host, const HostTotals *old, const Domain
             totals_take_over(&host->totals, scope, &old->totals, before, match, with_window);
     }
     host->newest_round_ns = old->newest_round_ns;
-    host->covered_seconds = old->covered_seconds;
+    totals_take_over_covered_time(&host->totals, &old->totals, match);
 }

@@ -12,7 +12,6 @@ typedef struct HostTotals {
     /* For each scope, a row holds the always-on counts, and then the first one's gap for each input
      * set. The standard error needs them. */
     Window always_on;
-    double covered_seconds; /* Of all rounds in which something was counted. */
 
     /* A row holds the round's seconds, and the seconds that each group
      * covered on each place. Then follow the seconds for which each place was counted at all. */

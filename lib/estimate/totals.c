@@ -40,7 +40,8 @@ int totals_init(Totals *totals, const DomainPlan *planned, size_t max_subjects, 
     totals->sums = ARENA_NEW(arena, double, max_subjects * totals->n_columns);
     totals->round = ARENA_NEW(arena, double, max_subjects * totals->n_columns);
     totals->arrears = ARENA_NEW(arena, Arrears, domain->n_sets + domain->n_events);
-    return totals->sums && totals->round && totals->arrears ? 0 : -ENOMEM;
+    totals->covered = ARENA_NEW(arena, CoveredTime, domain->n_sets + domain->n_events);
+    return totals->sums && totals->round && totals->arrears && totals->covered ? 0 : -ENOMEM;
 }
 
 static double *sums_of(const Totals *totals, size_t subject) {
@@ -51,8 +52,13 @@ static size_t event_column(const Totals *totals, size_t event) {
     return totals->first_event_column + N_EVENT_COLUMNS * event;
 }
 
+static CoveredTime *covered_by_event(const Totals *totals, size_t event) {
+    return &totals->covered[totals->planned->domain->n_sets + event];
+}
+
 /* An event's groups are never on together, so their counts and times are pooled. */
-static void add_event(const EventPlan *planned, RoundCounts round, double *cells) {
+static void add_event(const Totals *totals, size_t index, RoundCounts round, double *cells) {
+    const EventPlan *planned = &totals->planned->plan->events[index];
     double count = 0;
     uint64_t running_ns = 0, span_ns = 0;
     for (const Source *it = planned->sources; it < planned->sources + planned->n_sources; it++) {
@@ -66,6 +72,8 @@ static void add_event(const EventPlan *planned, RoundCounts round, double *cells
     if (running_ns > 0)
         cells[EVENT_COUNT] += count * ((double)span_ns / (double)running_ns);
     cells[EVENT_RUNNING_SECONDS] += ns_to_seconds(running_ns);
+    CoveredTime *covered = covered_by_event(totals, index);
+    covered->round_ns = MAX(covered->round_ns, span_ns);
 }
 
 static bool source_is_usable(const SetPlan *planned, size_t source, size_t n_events,
@@ -102,6 +110,7 @@ static void add_set(const Totals *totals, size_t index, RoundCounts round, doubl
     /* Time passes once for a subject, however many CPUs it has. */
     cells[set->n_events] = MAX(cells[set->n_events], ns_to_seconds(span_ns));
     row[totals->first_running_column + index] += ns_to_seconds(running_ns);
+    totals->covered[index].round_ns = MAX(totals->covered[index].round_ns, span_ns);
 }
 
 void totals_add(Totals *totals, size_t subject, RoundCounts round) {
@@ -109,7 +118,7 @@ void totals_add(Totals *totals, size_t subject, RoundCounts round) {
     double *row = &totals->round[subject * totals->n_columns];
     totals->n_subjects = MAX(totals->n_subjects, subject + 1);
     for (size_t i = 0; i < domain->n_events; i++)
-        add_event(&totals->planned->plan->events[i], round, &row[event_column(totals, i)]);
+        add_event(totals, i, round, &row[event_column(totals, i)]);
     for (size_t i = 0; i < domain->n_sets; i++)
         if (set_is_planned(totals, i))
             add_set(totals, i, round, row);
@@ -170,7 +179,9 @@ typedef struct Columns {
     size_t first, count, running;
 } Columns;
 
-static void pay_arrears(Totals *totals, Arrears *arrears, Columns columns, uint64_t length_ns) {
+static void pay_arrears(Totals *totals, size_t index, Columns columns, uint64_t length_ns) {
+    Arrears *arrears = &totals->arrears[index];
+    CoveredTime *covered = &totals->covered[index];
     double *end = &totals->round[totals->n_subjects * totals->n_columns], *row = totals->round;
     while (row < end && row[columns.running] == 0)
         row += totals->n_columns;
@@ -181,26 +192,30 @@ static void pay_arrears(Totals *totals, Arrears *arrears, Columns columns, uint6
     }
     /* A round that was itself cut short must not stand for much more than a turn does. */
     uint64_t paid_ns = MIN(arrears->due_ns, length_ns * MAX(totals->planned->plan->n_slots, 1));
+    double factor = paid_ns > 0 ? 1 + (double)paid_ns / (double)length_ns : 1;
     for (; paid_ns > 0 && row < end; row += totals->n_columns)
         for (size_t i = columns.first; i < columns.first + columns.count; i++)
-            row[i] *= 1 + (double)paid_ns / (double)length_ns;
+            row[i] *= factor;
+    /* The places' rounds differ a little, so always to take the longest would add up to too much.
+     */
+    *covered = (CoveredTime){.seconds = covered->seconds +
+                                        factor * ns_to_seconds(MIN(covered->round_ns, length_ns))};
     uint64_t rest_ns = arrears->due_ns - paid_ns;
     *arrears = (Arrears){.due_ns = rest_ns, .missed_ns = rest_ns};
 }
 
 static void pay_all_arrears(Totals *totals, uint64_t length_ns) {
     const Domain *domain = totals->planned->domain;
-    Arrears *arrears = totals->arrears;
-    for (size_t i = 0; i < domain->n_sets; i++, arrears++) {
+    for (size_t i = 0; i < domain->n_sets; i++) {
         Columns columns = {totals->set_columns[i], set_width(totals, i),
                            totals->first_running_column + i};
         if (set_is_planned(totals, i))
-            pay_arrears(totals, arrears, columns, length_ns);
+            pay_arrears(totals, i, columns, length_ns);
     }
-    for (size_t i = 0; i < domain->n_events; i++, arrears++) {
+    for (size_t i = 0; i < domain->n_events; i++) {
         size_t first = event_column(totals, i);
         if (totals->planned->plan->events[i].n_sources > 0)
-            pay_arrears(totals, arrears,
+            pay_arrears(totals, domain->n_sets + i,
                         (Columns){first + EVENT_COUNT, 1, first + EVENT_RUNNING_SECONDS},
                         length_ns);
     }
@@ -251,6 +266,15 @@ void totals_take_over(Totals *totals, size_t subject, const Totals *old, size_t 
     }
 }
 
+void totals_take_over_covered_time(Totals *totals, const Totals *old, const DomainMatch *match) {
+    for (size_t i = 0; i < old->planned->domain->n_sets; i++)
+        if (match->sets[i] != PLAN_NONE)
+            totals->covered[match->sets[i]] = old->covered[i];
+    for (size_t i = 0; i < old->planned->domain->n_events; i++)
+        if (match->events[i] != PLAN_NONE)
+            *covered_by_event(totals, match->events[i]) = *covered_by_event(old, i);
+}
+
 static void hand_on(Arrears *to, const Arrears *from, const size_t *matches, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (matches[i] != PLAN_NONE)
@@ -281,6 +305,14 @@ const double *totals_of_set(const Totals *totals, size_t subject, size_t set) {
 
 double totals_set_running_seconds(const Totals *totals, size_t subject, size_t set) {
     return sums_of(totals, subject)[totals->first_running_column + set];
+}
+
+double totals_event_covered_seconds(const Totals *totals, size_t event) {
+    return covered_by_event(totals, event)->seconds;
+}
+
+double totals_set_covered_seconds(const Totals *totals, size_t set) {
+    return totals->covered[set].seconds;
 }
 
 size_t totals_window_column(const Totals *totals, size_t subject, size_t set) {

@@ -18,6 +18,12 @@ typedef struct Arrears {
     bool has_lapsed;    /* The last round did not count it. A second such round is no cut. */
 } Arrears;
 
+/* The time that the totals of an event or a set stand for, on the place where that is longest. */
+typedef struct CoveredTime {
+    uint64_t round_ns; /* Of the round that is ending. */
+    double seconds;
+} CoveredTime;
+
 /* A subject has a row of columns. Each input set has one for each of its events, and then one for
  * the seconds that they stand for. The sets that are planned come first, and only those are in the
  * window. Then follow each set's running time, and each event's count and running time. */
@@ -30,7 +36,8 @@ typedef struct Totals {
     double *sums;  /* [subject * n_columns + column] */
     double *round; /* The same for the round that is ending. A scrape sees all of it or nothing. */
     Window window;
-    Arrears *arrears; /* For each set, and then each event. */
+    Arrears *arrears;     /* For each set, and then each event. */
+    CoveredTime *covered; /* Likewise. */
 } Totals;
 
 /* A subject takes no memory until it is used. Returns 0 or -ENOMEM. */
@@ -53,6 +60,7 @@ void totals_clear_subject(Totals *totals, size_t subject);
  * @with_window, for which window_adopt_rows() must have succeeded. */
 void totals_take_over(Totals *totals, size_t subject, const Totals *old, size_t old_subject,
                       const DomainMatch *match, bool with_window);
+void totals_take_over_covered_time(Totals *totals, const Totals *old, const DomainMatch *match);
 /* Follows a last round of @old that was not paused. */
 void totals_take_over_arrears(Totals *totals, const Totals *old, const DomainMatch *match);
 
@@ -62,5 +70,7 @@ double totals_event_running_seconds(const Totals *totals, size_t subject, size_t
 /* One total for each event of the set, in that event's unit. */
 const double *totals_of_set(const Totals *totals, size_t subject, size_t set);
 double totals_set_running_seconds(const Totals *totals, size_t subject, size_t set);
+double totals_event_covered_seconds(const Totals *totals, size_t event);
+double totals_set_covered_seconds(const Totals *totals, size_t set);
 /* Where the columns of a planned set start in the window. */
 size_t totals_window_column(const Totals *totals, size_t subject, size_t set);

@@ -182,12 +182,12 @@ static void write_error_gaps(Writer *writer, LabelledDomains domains) {
 }
 
 static void write_covered_time(Writer *writer, const LabelledDomain *it, const char *key,
-                               const char *name, Status status) {
+                               const char *name, Status status, double seconds) {
     if (!status_is_measured(status))
         return;
     writer_set_label(writer, key, name);
     writer_add_label(writer, "core_type", it->domain->core_type);
-    writer_sample(writer, NO_LABELS, it->domain->covered_seconds);
+    writer_sample(writer, NO_LABELS, seconds);
 }
 
 static void write_covered_times(Writer *writer, LabelledDomains domains) {
@@ -198,7 +198,8 @@ static void write_covered_times(Writer *writer, LabelledDomains domains) {
         for (size_t i = 0; i < it->domain->n_metrics; i++) {
             const MetricSnapshot *metric = &it->domain->metrics[i];
             if (metric->kind != METRIC_GAUGE)
-                write_covered_time(writer, it, "metric", metric->name, metric->status);
+                write_covered_time(writer, it, "metric", metric->name, metric->status,
+                                   metric->covered_seconds);
         }
     writer_begin_family(writer, (Family){"pmu_event_covered_seconds_total", FAMILY_COUNTER,
                                          "Time that the event's totals cover. Divide their rate "
@@ -206,7 +207,7 @@ static void write_covered_times(Writer *writer, LabelledDomains domains) {
     for (const LabelledDomain *it = domains.begin; it < domains.end; it++)
         for (size_t i = 0; i < it->domain->n_events; i++)
             write_covered_time(writer, it, "event", it->domain->events[i].label,
-                               it->domain->events[i].status);
+                               it->domain->events[i].status, it->domain->events[i].covered_seconds);
 }
 
 static void write_metric_definitions(Writer *writer, LabelledDomains domains) {

@@ -29,6 +29,7 @@ typedef struct EventSnapshot {
     Status status;
     bool is_always_on;        /* It is planned, and takes no turns. */
     const EventValue *values; /* One for each scope of its domain. */
+    double covered_seconds; /* What the totals stand for. It grows with them, a round at a time. */
 } EventSnapshot;
 
 typedef struct MetricSnapshot {
@@ -47,6 +48,7 @@ typedef struct MetricSnapshot {
     /* One for each node of its domain. Only @value, @standard_error, @rates and @coverage are set,
      * and only if nodes were asked for. */
     const MetricValue *node_values;
+    double covered_seconds; /* As for an event. */
 } MetricSnapshot;
 
 /* The counter that one event can have in one slot. */
@@ -77,10 +79,9 @@ typedef struct PlanSnapshot {
 typedef struct DomainSnapshot {
     const char *pmu_name, *core_type; /* Either may be NULL. */
     bool is_per_cpu;
-    size_t n_places;        /* How many times the plan is opened: selected CPUs, or uncore units. */
-    uint64_t slice_ns;      /* In force. */
-    uint64_t window_ns;     /* What the gauges really span. */
-    double covered_seconds; /* What the totals span. It grows with them, a round at a time. */
+    size_t n_places;    /* How many times the plan is opened: selected CPUs, or uncore units. */
+    uint64_t slice_ns;  /* In force. */
+    uint64_t window_ns; /* What the gauges really span. */
     PlanSnapshot plan;
 
     /* Both ascend. The nodes are the scopes, unless the aggregation is finer than NUMA nodes. */

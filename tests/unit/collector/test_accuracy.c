@@ -150,15 +150,75 @@ static void test_covered_time_steadies_the_rate_of_long_rounds(UNUSED void **sta
     double by_clock = 0, by_covered_time = 0;
     for (int minute = 0; minute < 50; minute++) {
         double count = rig_event(rig, "e0").values->total;
-        double seconds = collector_snapshot(rig->collector)->domains->covered_seconds;
+        double seconds = collector_snapshot(rig->collector)->domains->events->covered_seconds;
         rig_run(rig, SECONDS(60));
         count = rig_event(rig, "e0").values->total - count;
-        seconds = collector_snapshot(rig->collector)->domains->covered_seconds - seconds;
+        seconds = collector_snapshot(rig->collector)->domains->events->covered_seconds - seconds;
         by_clock = MAX(by_clock, fabs(count / 60 / truth - 1));
         by_covered_time = MAX(by_covered_time, fabs(count / seconds / truth - 1));
     }
     assert_near(by_clock, 0.06, 0.025);
     assert_near(by_covered_time, 0, 1e-4);
+}
+
+static void stop(Rig *rig) {
+    sim_kernel_advance_to(rig->sim, rig->sim->now_ns + SECONDS(20));
+}
+
+static void starve(Rig *rig) {
+    sim_kernel_set_rival(rig->sim, SIM_ALL_CPUS, (SimRival){.n_counters = 4});
+    rig_run_rounds(rig, SECONDS(20));
+    sim_kernel_set_rival(rig->sim, SIM_ALL_CPUS, (SimRival){0});
+    rig_run(rig, SECONDS(31));
+}
+
+static void pause_a_while(Rig *rig) {
+    rig_set_paused(rig, true);
+    rig_run(rig, SECONDS(20));
+    rig_set_paused(rig, false);
+}
+
+#define WITH_A_RATIO(more_events)                                                                  \
+    "{\"aggregate\": \"host\", \"events\": [" RIG_EIGHT_OFFCORE_EVENTS "\"faults\"" more_events    \
+    "], \"metrics\": [{\"name\": \"ratio\", \"expr\": \"e0 / e1\"}]}"
+
+static void add_an_event(Rig *rig) {
+    rig_start(rig, WITH_A_RATIO(", \"r1c4\""));
+}
+
+static const struct Disturbance {
+    const char *name;
+    void (*disturb)(Rig *rig);
+} disturbances[] = {{"a stop", stop},
+                    {"starvation", starve},
+                    {"a pause", pause_a_while},
+                    {"a reload", add_an_event}};
+
+static void assert_covered_times_give_true_rates(Rig *rig) {
+    const DomainSnapshot *domain = collector_snapshot(rig->collector)->domains;
+    for (const EventSnapshot *it = domain->events; it < domain->events + domain->n_events; it++) {
+        RigEvent event = rig_event(rig, it->label);
+        double truth = rig_truth(rig, event.definition, event.scopes[0], 0, SECONDS(1));
+        if (it->status == STATUS_OK)
+            assert_near(event.values->total / it->covered_seconds / truth, 1, 1e-3);
+        if (strcmp(it->label, "e0") == 0)
+            assert_near(domain->metrics->values->totals[0] / domain->metrics->covered_seconds /
+                            truth,
+                        1, 1e-3);
+    }
+}
+
+static void test_covered_time_leaves_out_what_a_total_misses(void **state) {
+    CLEANUP(rig_free) Rig *rig = rig_new("elkhartlake", NULL, NULL);
+    rig_start(rig, WITH_A_RATIO(""));
+    rig_run_rounds(rig, SECONDS(2));
+    rig_run(rig, SECONDS(0.17));
+    ((const struct Disturbance *)*state)->disturb(rig);
+    for (int round = 0; round < 3; round++) {
+        assert_covered_times_give_true_rates(rig);
+        rig_run_rounds(rig, 0);
+    }
+    assert_int_equal(rig_event(rig, "e7").status, STATUS_OK);
 }
 
 int main(void) {
@@ -168,6 +228,7 @@ int main(void) {
     ADD_TEST(&suite, test_bursts_that_no_turn_saw_leave_no_bar);
     ADD_TEST(&suite, test_the_window_grows_with_the_rounds_unless_it_is_set);
     ADD_TEST(&suite, test_covered_time_steadies_the_rate_of_long_rounds);
+    ADD_ROWS(&suite, disturbances, test_covered_time_leaves_out_what_a_total_misses);
     ADD_TEST(&suite, test_the_bar_waits_for_enough_rounds_unless_nothing_is_missed);
     ADD_TEST(&suite, test_a_steady_load_has_no_bar);
     ADD_TEST(&suite, test_a_starved_cpu_hardly_changes_the_bar_of_the_others);

@@ -251,6 +251,19 @@ static void test_nothing_is_open_while_paused(UNUSED void **state) {
     assert_counts_on(rig, "branches", SECONDS(2));
 }
 
+static void test_a_pause_ends_with_a_look_at_the_host(UNUSED void **state) {
+    CLEANUP(rig_free) Rig *rig = rig_with_kvm(NULL);
+    rig_start(rig, "{\"events\": [\"cycles\"]}");
+    rig_run(rig, SECONDS(2));
+    rig_set_paused(rig, true);
+    rig_run(rig, SECONDS(2));
+    scratch_write(rig->host->root, "Y\n", MEDIATED_PMU);
+    kvm.n_including = 0;
+    rig_set_paused(rig, false);
+    assert_counts_on(rig, "cycles", SECONDS(2));
+    assert_int_equal(kvm.n_including, 0);
+}
+
 int main(void) {
     Suite suite = {0};
     ADD_ROWS(&suite, stuck_cases, test_a_counter_that_stands_still_is_implausible);
@@ -264,5 +277,6 @@ int main(void) {
     ADD_TEST(&suite, test_kvm_may_be_loaded_later);
     ADD_TEST(&suite, test_time_in_a_guest_is_no_sign_of_a_dead_cpu);
     ADD_TEST(&suite, test_nothing_is_open_while_paused);
+    ADD_TEST(&suite, test_a_pause_ends_with_a_look_at_the_host);
     return suite_run(&suite);
 }

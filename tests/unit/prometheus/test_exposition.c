@@ -14,13 +14,13 @@
 #define DRAM_HELP "Share of reads that DRAM supplied."
 
 static const EventSnapshot performance_events[] = {
-    {"builtin.reads", .status = STATUS_PARTIAL,
+    {"builtin.reads", .status = STATUS_PARTIAL, .covered_seconds = 60.5,
      .values = (EventValue[]){{4000, 7.5, 0.25}, {NAN, 2, 0}}},
     {"odd \"name\"\\\xff", .status = STATUS_DENIED, .values = (EventValue[]){NO_EVENT, NO_EVENT}},
 };
 static const MetricSnapshot performance_metrics[] = {
     {"dram_read_ratio", DRAM_HELP, "dram_reads / reads", "demand_data", .kind = METRIC_RATIO,
-     .status = STATUS_PARTIAL,
+     .status = STATUS_PARTIAL, .covered_seconds = 60.5,
      .values = (MetricValue[]){{0.125, 0.002, {500, 4000}, {0}, 7.5, .coverage = 0.25},
                                {NAN, NAN, {NAN, NAN}, {0}, 2, .coverage = 0}}},
     {"custom_gap", "Two\nlines, \"quoted\"", "a - b",
@@ -43,7 +43,6 @@ static const DomainSnapshot domains[] = {
         .is_per_cpu = true,
         .slice_ns = 100 * NS_PER_MS,
         .window_ns = 30250 * NS_PER_MS,
-        .covered_seconds = 60.5,
         .n_scopes = 2,
         .scopes = (Scope[]){{0, 0, 0, 0}, {0, 1, 0, 1}},
         .n_events = 2,
@@ -54,15 +53,14 @@ static const DomainSnapshot domains[] = {
     {
         .slice_ns = NS_PER_S,
         .window_ns = 30 * NS_PER_S,
-        .covered_seconds = 60,
         .n_scopes = 1,
         .scopes = &(Scope){0, -1, -1, -1},
         .n_events = 1,
-        .events = &(EventSnapshot){"uncore_imc/cas_count_read/", "MiB",
+        .events = &(EventSnapshot){"uncore_imc/cas_count_read/", "MiB", .covered_seconds = 60,
                                    .values = &(EventValue){1.5, 60, 1}},
         .n_metrics = 1,
         .metrics =
-            &(MetricSnapshot){"memory_bandwidth", .kind = METRIC_BANDWIDTH,
+            &(MetricSnapshot){"memory_bandwidth", .kind = METRIC_BANDWIDTH, .covered_seconds = 60,
                               .values =
                                   &(MetricValue){0, 0, {1572864, 0x1p65}, {0}, 60, .coverage = 1}},
     },
