@@ -107,6 +107,16 @@ static void add_always_on(const Plan *plan, const Turn *turn, const BpfRow *row,
                     row->counts[__builtin_ctzll(bits)];
 }
 
+/* The ended round's tally is empty by the next sweep. Filling it again keeps the other one small. */
+static void reuse_larger_tally(BpfSampler *sampler) {
+    Tally *current = &sampler->tallies[sampler->current];
+    Tally *ended = &sampler->tallies[!sampler->current];
+    if (ended->n_allocated > current->n_allocated) {
+        tally_move(ended, current);
+        sampler->current = !sampler->current;
+    }
+}
+
 static void take_table(BpfSampler *sampler, const BpfTable *table) {
     Turn turn;
     describe_turn(sampler->plan, table, &turn);
@@ -159,6 +169,7 @@ static void make_room(BpfSampler *sampler) {
 }
 
 static void before_reads(void *cpu, UNUSED uint64_t now_ns) {
+    reuse_larger_tally(cpu);
     ((BpfSampler *)cpu)->shared->is_read = true;
 }
 

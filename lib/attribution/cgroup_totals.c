@@ -216,11 +216,16 @@ static int add_observer(CgroupTotals *cgroups, size_t domain, WindowShape shape)
         if (!cpus[i])
             return -ENOMEM;
     }
-    if (planned->corrects_cgroups && method->tells_turns_apart &&
-        cgroup_correction_init(&observer->correction, planned, cgroups->registry.config->max + 1,
-                               arena) < 0)
-        return -ENOMEM;
     return coverage_init(&observer->coverage, planned->plan, shape, arena);
+}
+
+/* Without a method it takes the room too, so that a plan alone shows the memory that BPF needs. */
+static int add_correction(CgroupTotals *cgroups, size_t domain, size_t max_subjects) {
+    const DomainPlan *planned = &cgroups->plan->domains[domain];
+    if (!planned->corrects_cgroups || (cgroups->method && !cgroups->method->tells_turns_apart))
+        return 0;
+    return cgroup_correction_init(&cgroups->observers[domain].correction, planned, max_subjects,
+                                  &cgroups->arena);
 }
 
 static int add_domains(CgroupTotals *cgroups) {
@@ -233,6 +238,7 @@ static int add_domains(CgroupTotals *cgroups) {
     for (size_t i = 0; i < plan->n_domains; i++)
         if (plan->domains[i].splits_cgroups &&
             (totals_init(&cgroups->totals[i], &plan->domains[i], max_subjects, shape, arena) < 0 ||
+             add_correction(cgroups, i, max_subjects) < 0 ||
              (cgroups->method && add_observer(cgroups, i, shape) < 0)))
             return -ENOMEM;
 

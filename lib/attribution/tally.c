@@ -32,6 +32,15 @@ void tally_clear(Tally *tally) {
     add_row(tally, CGROUP_UNKNOWN);
 }
 
+void tally_move(Tally *to, Tally *from) {
+    for (size_t row = 0; row < from->n_rows; row++) {
+        uint64_t *numbers = tally_row(to, from->rows[row]->id);
+        for (size_t i = 0; i < to->width; i++)
+            numbers[i] += from->rows[row]->numbers[i];
+    }
+    tally_clear(from);
+}
+
 int tally_init(Tally *tally, size_t width) {
     *tally = (Tally){.width = width, .indexes.name_size = sizeof(uint64_t)};
     return add_row(tally, CGROUP_UNKNOWN) ? 0 : -ENOMEM;

@@ -22,6 +22,8 @@ typedef struct Tally {
 int tally_init(Tally *tally, size_t width);
 void tally_done(Tally *tally);
 void tally_clear(Tally *tally);
+/* Adds the rows of @from to @to, which has the same width, and clears @from. */
+void tally_move(Tally *to, Tally *from);
 
 /* The numbers of @id. Out of memory, they are CGROUP_UNKNOWN's. */
 uint64_t *tally_row(Tally *tally, uint64_t id);

@@ -159,7 +159,6 @@ static uint64_t take_over(Collector *collector, uint64_t yield_ns) {
     uint64_t due_ns = takeover_step(&collector->takeover, yield_ns);
     if (due_ns != SAMPLER_FINISHED)
         return due_ns;
-    takeover_finish(&collector->takeover);
     swap_editions(collector);
     end_change(collector);
     return context_now_ns(&collector->context);

@@ -43,20 +43,13 @@ int takeover_init(Takeover *takeover, Setup *from, Setup *to) {
                : -ENOMEM;
 }
 
-uint64_t takeover_step(Takeover *takeover, uint64_t yield_ns) {
-    if (takeover->n_finished == takeover->n_handovers)
-        return SAMPLER_FINISHED;
-    uint64_t due_ns = handover_step(&takeover->handovers[takeover->n_finished], yield_ns);
-    if (due_ns != SAMPLER_FINISHED)
-        return due_ns;
-    takeover->n_finished++;
-    return context_now_ns(takeover->to->context);
+static void derive_last_values(const Takeover *takeover) {
+    derived_update(takeover->from->derived, &takeover->to->context->online);
+    derived_update_nodes(takeover->from->derived, &takeover->to->context->online);
 }
 
-void takeover_finish(const Takeover *takeover) {
+static void carry_host_totals(const Takeover *takeover) {
     const Setup *from = takeover->from, *to = takeover->to;
-    derived_update(from->derived, &to->context->online);
-    derived_update_nodes(from->derived, &to->context->online);
     for (size_t i = 0; i < from->n_domains; i++) {
         const DomainMatch *match = &takeover->matches[i];
         if (match->domain == PLAN_NONE)
@@ -67,6 +60,30 @@ void takeover_finish(const Takeover *takeover) {
                                      match);
         derived_take_over(&to->derived[match->domain], &from->derived[i], match);
     }
+}
+
+static void carry_cgroup_totals(const Takeover *takeover) {
     if (takeover->cgroup_matches)
-        cgroup_totals_take_over(to->cgroups, from->cgroups, takeover->cgroup_matches);
+        cgroup_totals_take_over(takeover->to->cgroups, takeover->from->cgroups,
+                                takeover->cgroup_matches);
+}
+
+uint64_t takeover_step(Takeover *takeover, uint64_t yield_ns) {
+    /* Each takes a millisecond or two on a large host. */
+    static void (*const last_steps[])(const Takeover *) = {derive_last_values, carry_host_totals,
+                                                           carry_cgroup_totals};
+    size_t index = takeover->n_finished;
+    if (index == takeover->n_handovers + ARRAY_SIZE(last_steps))
+        return SAMPLER_FINISHED;
+    if (index >= takeover->n_handovers) {
+        last_steps[index - takeover->n_handovers](takeover);
+    } else {
+        uint64_t due_ns = handover_step(&takeover->handovers[index], yield_ns);
+        for (size_t i = index + 1; i < takeover->n_handovers; i++)
+            handover_wait(&takeover->handovers[i], yield_ns);
+        if (due_ns != SAMPLER_FINISHED)
+            return due_ns;
+    }
+    takeover->n_finished++;
+    return context_now_ns(takeover->to->context);
 }

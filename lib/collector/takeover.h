@@ -1,4 +1,4 @@
-/* How a new setup takes over from the old one: first the groups, in steps, and then the totals. */
+/* How a new setup takes over from the old one, in steps: first the groups, and then the totals. */
 #pragma once
 
 #include "collector/setup.h"
@@ -15,7 +15,6 @@ typedef struct Takeover {
  * nothing more is needed. Takes its memory from @to. Returns 0, or -ENOMEM with @from unchanged. */
 int takeover_init(Takeover *takeover, Setup *from, Setup *to);
 
-/* Meanwhile neither setup may be stepped. Returns when to go on, or SAMPLER_FINISHED. */
+/* Meanwhile neither setup may be stepped. Returns when to go on, or SAMPLER_FINISHED once the new
+ * one has all groups and totals whose definition is unchanged. */
 uint64_t takeover_step(Takeover *takeover, uint64_t yield_ns);
-/* Follows that, and carries on the totals whose definition is unchanged. */
-void takeover_finish(const Takeover *takeover);

@@ -151,8 +151,11 @@ static uint64_t advance(Handover *handover, uint64_t now_ns, uint64_t yield_ns) 
         if (now_ns >= yield_ns)
             return now_ns;
     }
-    if (to)
-        to->due_ns = now_ns; /* It ends its first sweep by itself. */
+    /* It ends its first sweep by itself, and must not take a slow one for a stop. */
+    if (to) {
+        to->due_ns = now_ns;
+        to->handed_over_ns = handover->was_stopped ? 0 : now_ns;
+    }
     return SAMPLER_FINISHED;
 }
 
@@ -167,8 +170,14 @@ uint64_t handover_step(Handover *handover, uint64_t yield_ns) {
         sampler_step(from, now_ns, yield_ns);
         return from->is_sweeping ? from->due_ns : now_ns;
     }
+    handover->was_stopped |= handover->has_begun && now_ns > handover->stepped_ns + STALL_NS;
     uint64_t cpu_time_ns = context->kernel->cpu_time_ns(context->kernel);
     uint64_t due_ns = advance(handover, now_ns, yield_ns);
     context->stats.cpu_time_ns += context->kernel->cpu_time_ns(context->kernel) - cpu_time_ns;
+    handover->stepped_ns = context_now_ns(context);
     return due_ns;
+}
+
+void handover_wait(const Handover *handover, uint64_t yield_ns) {
+    sampler_step(handover->from, context_now_ns(handover->from->context), yield_ns);
 }

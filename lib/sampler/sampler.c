@@ -196,6 +196,7 @@ void sampler_end_sweep(Sampler *sampler) {
                               : steady_round_ns(sampler);
         bool is_long = sampler->turn_end_ns - start_ns > 3 * gap_ns / 2;
         sampler->due_ns = is_long ? start_ns + gap_ns : sampler->turn_end_ns;
+        sampler->due_ns = MAX(sampler->due_ns, sampler->handed_over_ns);
     } else if (sampler->phase == PHASE_FINISHED) {
         sampler->due_ns = SAMPLER_FINISHED;
         sampler->context->problems_changed = true; /* No later round can clear a suspicion. */

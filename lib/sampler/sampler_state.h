@@ -24,6 +24,7 @@ struct Sampler {
     Schedule schedule;
     size_t turn;
     bool round_is_paused;
+    uint64_t handed_over_ns; /* Its first turn lasts at least until then. */
     uint64_t round_start_ns, turn_end_ns, due_ns, starved_retry_ns;
 
     Sweep sweep;

@@ -95,17 +95,25 @@ static void start_reload(Rig *rig, const char *config) {
     rig->due_ns = collector_step(rig->collector); /* Without a thread, this one probes. */
 }
 
-static void test_a_large_host_reloads_in_short_steps(UNUSED void **state) {
+static const struct OpenCase {
+    const char *name;
+    uint64_t open_ns;
+} open_cases[] = {{"in a moment", CALL_NS}, {"in more than a second", 400 * NS_PER_US}};
+
+static void test_a_large_host_reloads_in_short_steps(void **state) {
     CLEANUP(rig_free) Rig *rig = slow_rig(128);
+    uint64_t open_ns = ((const struct OpenCase *)*state)->open_ns;
     rig_start(rig, CONFIG("", ""));
     rig_run(rig, SECONDS(3));
     size_t n_descriptors = rig->sim->n_descriptors, n_steps = 0;
     double total = rig_event(rig, "faults").values->total;
     start_reload(rig, CONFIG("", ", \"guests\": \"exclude\""));
-    for (; collector_is_reloading(rig->collector); n_steps++) {
+    rig->sim->cost_ns[SIM_OPEN] = open_ns;
+    for (size_t n_after = 0; n_after < 20; n_after += !collector_is_reloading(rig->collector)) {
+        n_steps += collector_is_reloading(rig->collector);
         uint64_t start_ns = rig->sim->now_ns;
         collector_step(rig->collector);
-        assert_in_range(rig->sim->now_ns - start_ns, 0, 2 * NS_PER_MS);
+        assert_in_range(rig->sim->now_ns - start_ns, 0, 2 * NS_PER_MS + 16 * open_ns);
         assert_int_equal(rig->sim->n_descriptors, n_descriptors);
         RigEvent faults = rig_event(rig, "faults");
         assert_true(faults.status == STATUS_OK && faults.values->total >= total);
@@ -183,7 +191,7 @@ int main(void) {
     ADD_ROWS(&suite, keep_cases, test_only_changed_groups_are_opened_anew);
     ADD_ROWS(&suite, periods, test_reloads_lose_no_count);
     ADD_TEST(&suite, test_no_slot_makes_up_for_a_pause);
-    ADD_TEST(&suite, test_a_large_host_reloads_in_short_steps);
+    ADD_ROWS(&suite, open_cases, test_a_large_host_reloads_in_short_steps);
     ADD_ROWS(&suite, step_cases, test_it_may_stop_amid_a_reload);
     ADD_ROWS(&suite, step_cases, test_a_pause_amid_a_reload_closes_all);
     ADD_ROWS(&suite, step_cases, test_cpus_may_bounce_amid_a_reload);
