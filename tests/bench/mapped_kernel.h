@@ -10,3 +10,14 @@
 
 /* There can be one of these in a process. Borrows @sim. */
 Kernel kernel_mapped(SimKernel *sim);
+/* While that is set, its clock is the simulation's own. */
+void mapped_set_in_the_past(bool is_in_the_past);
+/* The count of the event @fd at the last read of its group. */
+uint64_t mapped_last_count(int fd);
+
+int mapped_other_cpu(void);
+/* Makes a real call for a sweep. */
+void mapped_pay(void (*call)(void));
+/* How many of those there have been, and the CPU time of one in a bare loop of the latest. */
+uint64_t mapped_n_calls(void);
+double mapped_bare_call_ns(void);

@@ -17,10 +17,15 @@ cost_support = declare_dependency(
 foreach name : ['floor_server', 'loading_cost', 'relay', 'scale_cost', 'sweep_cost']
   executable(name, name + '.c', dependencies: [cost_support, daemon_dependencies])
 endforeach
-executable(
-  'made_up_daemon',
-  'made_up_daemon.c',
-  objects: pmu_exporter.extract_all_objects(recursive: false),
-  link_args: '-Wl,--wrap=collector_new,--wrap=collector_snapshot',
-  dependencies: [cost_support, daemon_dependencies],
-)
+wrapped = ['collector_new', 'collector_snapshot', 'collector_step']
+wrapped += ['bpf_program_add_event', 'bpf_program_swap_tables']
+if libbpf.found() and bpf_compiler.found()
+  executable(
+    'made_up_daemon',
+    'made_up_daemon.c',
+    'mapped_bpf.c',
+    objects: pmu_exporter.extract_all_objects(recursive: false),
+    link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
+    dependencies: [cost_support, daemon_dependencies],
+  )
+endif

@@ -1,14 +1,17 @@
 """The default config on 512 made-up CPUs, where every call costs a real one on another CPU."""
 
 import signal
+import statistics
 import time
 
 from bench.cost.stage import Usage, latency_cells, print_table
 from harness import wait_until
+from harness.daemon import with_free_port
+from harness.process import write_file
 
 CPUS = 512
 ROUNDS = "pmu_exporter_rounds_total"
-RELOADS = "pmu_exporter_config_reloads_total"
+N_RELOADS = 4
 
 
 def wait_for_rounds(daemon, count):
@@ -30,8 +33,36 @@ def time_scrapes(daemon, seconds):
     return between, during
 
 
+def time_reload(daemon, config):
+    """Returns how long it took, and how long requests that cost nothing had to wait meanwhile."""
+    write_file(daemon.config_file, with_free_port(config))
+    n_reloads, start, waits = daemon.log.count("reloaded the config"), time.monotonic(), []
+    daemon.send_signal(signal.SIGHUP)
+    while daemon.log.count("reloaded the config") == n_reloads:
+        assert "reload failed" not in daemon.log, daemon.log
+        waits.append(daemon.latency(path="/-/healthy"))
+        time.sleep(0.001)
+    return time.monotonic() - start, waits
+
+
+def time_reloads(daemon, config):
+    rows = []
+    changed = {**config, "guests": "exclude"}
+    for name, configs in ("No group", [config] * 2), ("Every hardware group", [changed, config]):
+        seconds, waits = [], []
+        for each in configs * (N_RELOADS // 2):
+            time.sleep(1)
+            took, more_waits = time_reload(daemon, each)
+            seconds.append(took)
+            waits += more_waits
+        steps = daemon.logged(r"the longest step took (\S+) ms")[-N_RELOADS:]
+        rows.append((name, 1e3 * statistics.median(seconds), max(steps), *latency_cells(waits)))
+    waits = "A request's median wait, ms", "99th percentile, ms", "Worst, ms"
+    print_table(("A reload changes", "It takes, ms", "Longest step, ms of CPU time", *waits), rows)
+
+
 def run(stage):
-    daemon = stage.made_up_exporter({}, CPUS, "mapped")
+    daemon = stage.made_up_exporter({}, CPUS, "mapped", past_seconds=0)
     wait_for_rounds(daemon, 5)  # The slice doubles in each, until it is long enough.
     usage = Usage(daemon)
     scrape = wait_for_rounds(daemon, 8)
@@ -49,15 +80,9 @@ def run(stage):
     )
 
     between, during = time_scrapes(daemon, 6 * slice_seconds)
-    reloading = []
-    for count in range(5):
-        daemon.send_signal(signal.SIGHUP)
-        time.sleep(0.002)
-        reloading.append(daemon.latency())
-        wait_until(lambda: daemon.scrape().total(RELOADS) > count, "the reload")
-        time.sleep(1)
-    cases = ("Between sweeps", between), ("During a sweep", during), ("During a reload", reloading)
+    cases = ("Between sweeps", between), ("During a sweep", during)
     print_table(
         ("Scrape", "Count", "Median, ms", "99th percentile, ms", "Worst, ms"),
         [(name, len(latencies), *latency_cells(latencies)) for name, latencies in cases],
     )
+    time_reloads(daemon, {})

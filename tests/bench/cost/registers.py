@@ -14,13 +14,15 @@ CASES = {
     "node": "node_exporter --collector.perf, its default events",
 }
 
-SCRIPT = """
-measure() {{
+MEASURE = """
+measure() {
     sleep 1
     save_truth "$1-start"
     sleep "$2"
     save_truth "$1-end"
-}}
+}
+"""
+SCRIPT = """
 # Runs the command until it has opened its events, which the command in $2 tells.
 measure_peer() {{
     "${{@:3}}" >"$1.log" 2>&1 &
@@ -47,15 +49,19 @@ def per_second(lab, case, kind):
     return max(end[cpu][kind] - start[cpu][kind] for cpu in end) / seconds
 
 
-def run(stage):
+def run_cases(stage, measure):
+    """Runs each case, and in it the shell function `measure CASE SECONDS`."""
     specs = [offcore_spec(MACHINE, requests) for requests in EIGHT_EVENTS.values()]
     pairs = ",".join(f"{{{a},{b}}}" for a, b in zip(specs[::2], specs[1::2]))
-    script = SCRIPT.format(pairs=pairs, node_exporter=" ".join(NODE_EXPORTER))
+    script = measure + SCRIPT.format(pairs=pairs, node_exporter=" ".join(NODE_EXPORTER))
     folder = stage.folder / "lab"
     folder.mkdir()
     with contextlib.redirect_stdout(io.StringIO()):
-        lab = run_in_lab(stage.exporter_program, folder, MACHINE, script, offcore_config(MACHINE))
+        return run_in_lab(stage.exporter_program, folder, MACHINE, script, offcore_config(MACHINE))
 
+
+def run(stage):
+    lab = run_cases(stage, MEASURE)
     ours = per_second(lab, "ours", "writes")
     rows = []
     for case, name in CASES.items():

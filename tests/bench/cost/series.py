@@ -1,6 +1,5 @@
 """A fresh snapshot of 12,000 series from a simulated machine, derived, rendered and sent."""
 
-import re
 import statistics
 import time
 
@@ -12,7 +11,7 @@ LONGEST_ROUND_SECONDS = 0.3
 
 
 def derivations(ours):
-    return [float(ms) for ms in re.findall(r"derived in (\S+) ms", ours.log)]
+    return ours.logged(r"derived in (\S+) ms")
 
 
 def measure(ours, floor, encoding):
@@ -29,7 +28,7 @@ def measure(ours, floor, encoding):
 
 
 def run(stage):
-    ours = stage.made_up_exporter({"aggregate": "cpu"}, CPUS, "simulated")
+    ours = stage.made_up_exporter({"aggregate": "cpu"}, CPUS, "simulated", past_seconds=60)
     body = ours.get()
     floor = stage.floor(body)
     assert ours.scrape().value("pmu_exporter_window_seconds") >= 30

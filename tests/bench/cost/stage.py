@@ -51,9 +51,13 @@ class Subject(Server):
     def scrape(self):
         return Exposition(self.get().decode())
 
-    def latency(self):
+    def logged(self, pattern):
+        """The numbers that the group in the pattern matches, in order."""
+        return [float(number) for number in re.findall(pattern, self.log)]
+
+    def latency(self, encoding="identity", path="/metrics"):
         start = time.monotonic()
-        self.get()
+        self.get(encoding, path)
         return time.monotonic() - start
 
     def cpu_per_scrape(self, encoding, count=1):
@@ -87,12 +91,17 @@ class Stage:
         return subject
 
     def exporter(self, config, program=None, env=None, prefix=()):
-        command = *prefix, program or self.exporter_program, "--config.file"
-        return self.start(*command, self.file(with_free_port(config)), env=env).connect()
+        path = self.file(with_free_port(config))
+        command = *prefix, program or self.exporter_program, "--config.file", path
+        subject = self.start(*command, env=env)
+        subject.config_file = path
+        return subject.connect()
 
-    def made_up_exporter(self, config, cpus, kernel):
-        environment = {"BENCH_CPUS": str(cpus), "BENCH_KERNEL": kernel}
-        return self.exporter(config, self.programs / "made_up_daemon", environment)
+    def made_up_exporter(self, config, cpus, kernel, past_seconds, cgroups=None):
+        environment = {"BENCH_CPUS": cpus, "BENCH_KERNEL": kernel, "BENCH_PAST": past_seconds}
+        environment.update({"BENCH_CGROUPS": cgroups} if cgroups else {})
+        texts = {name: str(value) for name, value in environment.items()}
+        return self.exporter(config, self.programs / "made_up_daemon", texts)
 
     def floor(self, body):
         return self.start(self.programs / "floor_server", self.file(body)).connect()
