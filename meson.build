@@ -1,9 +1,9 @@
 project(
   'pmu_exporter',
   'c',
-  version: '1.0.0',
+  version: '2.0.0',
   license: 'Apache-2.0',
-  meson_version: '>= 1.0.0',
+  meson_version: '>= 0.56',
   default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
@@ -33,9 +33,9 @@ add_project_arguments(
   language: 'c',
 )
 
-cjson = dependency('libcjson', include_type: 'system')
+cjson = dependency('libcjson', version: '>= 1.7.13', include_type: 'system')
 libm = cc.find_library('m')
-libnuma = dependency('numa')
+libnuma = cc.find_library('numa', has_headers: 'numa.h') # Debian 11 has no numa.pc.
 
 subdir('events')
 subdir('lib')
@@ -45,3 +45,5 @@ subdir('systemd')
 subdir('man')
 subdir('completions')
 subdir('tests')
+
+summary({'BPF': has_bpf, 'pmu_top': has_top, 'Manuals': scdoc.found()}, bool_yn: true)

@@ -5,7 +5,6 @@ endforeach
 install_data('config.json', install_dir: data_dir)
 meson.add_install_script(
   meson.project_source_root() / 'scripts/install-config',
-  files('config.json'),
+  meson.current_source_dir() / 'config.json',
   sysconf_dir / 'pmu_exporter/config.json',
 )
-install_emptydir(sysconf_dir / 'pmu_exporter/config.json.d')

@@ -1,4 +1,4 @@
-daemon_dependencies = [libpmu, dependency('libsystemd')]
+daemon_dependencies = [libpmu, dependency('libsystemd', version: '>= 239')]
 daemon_sources = files(
   'arguments.c',
   'command.c',

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -50,7 +51,7 @@ static int next_open(int folder, int from, int limit) {
     struct dirent64 entry;
     if (lseek(folder, (off_t)from + 2, SEEK_SET) < 0)
         return -1;
-    ssize_t size = getdents64(folder, &entry, offsetof(struct dirent64, d_name) + 16);
+    long size = syscall(SYS_getdents64, folder, &entry, offsetof(struct dirent64, d_name) + 16);
     if (size <= 0)
         return size == 0 ? limit : -1;
     return (int)strtol(entry.d_name, NULL, 10);

@@ -241,7 +241,7 @@ Service *service_free(Service *service) {
         return NULL;
     collector_free(service->collector); /* First, since its thread may look at the server. */
     http_server_free(service->server);
-    sd_event_source_disable_unref(service->timer);
+    sd_event_source_unref(service->timer);
     http_secrets_free(service->loaded.secrets);
     free(service->listen);
     free(service);

@@ -71,6 +71,17 @@ need_packages() {
     install_without_services "${missing[@]}" </dev/null >&2 || die "cannot install the packages"
 }
 
+# Whether this release has all packages of a list. Before it says no, it brings apt up to date.
+offers_packages() {
+    local package
+    command -v apt-get >/dev/null || return 1
+    while read -r package; do
+        apt-cache show "$package" &>/dev/null && continue
+        as_root apt-get update -qq >&2 || say "apt-get update failed; trying the lists at hand"
+        apt-cache show "$package" &>/dev/null || return 1
+    done < <(grep '^[^#]' "$root/scripts/packages/$1.txt")
+}
+
 # Reads a Debian suite's list of packages into the current folder, and sets `apt` to the options with
 # which apt-get and apt-cache use it. This host's apt set-up is left as it is. Returns 1 if the mirror
 # answers, but lacks the suite. usage: use_debian_suite SUITE ARCHITECTURE

@@ -59,7 +59,7 @@ def main(folder: Path) -> int:
         name, status, seconds = line.split()
         counts = count_suite(folder, name, status == "0")
         total += counts
-        print(f"{name:7} {seconds:>4} s  {describe(counts)}")
+        print(f"{name:13} {seconds:>4} s  {describe(counts)}")
     print(describe(total))
     return 1 if total["failed"] else 0
 

@@ -138,11 +138,11 @@ def start_prometheus(tmp_path_factory, stop_afterwards):
 def boot_container(tmp_path):
     """boot_container(folder, ...) returns a booted Container that can read those folders."""
     host.require_root()
-    host.require_program("systemd-nspawn", "debootstrap")
+    host.require_program("systemd-nspawn", "mmdebstrap")
     with contextlib.ExitStack() as stack:
 
-        def boot(*binds):
-            container = Container(tmp_path, binds)
+        def boot(*binds, root=None):
+            container = Container(tmp_path, binds, root)
             stack.callback(container.stop)
             container.wait_until_booted()
             stack.callback(lambda: print(container.run(f"journalctl --unit={SERVICE}")))

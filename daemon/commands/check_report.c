@@ -1,9 +1,9 @@
 #include "commands/check_report.h"
 
-#include <linux/perf_event.h>
 #include <string.h>
 
 #include "event/target.h"
+#include "host/perf_abi.h"
 
 CheckDomain check_domain(const CheckReport *report, size_t index) {
     const DomainPlan *planned = report->plan->domains;

@@ -37,7 +37,7 @@ Connection *connections_add(Connections *connections, int fd) {
 void connections_remove(Connections *connections, Connection *connection) {
     connections->n_open--;
     connections->n_persistent -= connection->is_persistent;
-    sd_event_source_disable_unref(connection->watch);
+    sd_event_source_unref(connection->watch);
     body_unref(connection->body);
     tls_peer_done(&connection->tls);
     *connection = (Connection){0};

@@ -1,7 +1,7 @@
 daemon_dependencies += [
-  dependency('libmicrohttpd', version: '>= 0.9.75'),
-  dependency('gnutls'),
-  dependency('libdeflate'),
+  dependency('libmicrohttpd', version: '>= 0.9.72'),
+  dependency('gnutls', version: '>= 3.6'),
+  cc.find_library('deflate', has_headers: 'libdeflate.h'), # Debian 11 has no libdeflate.pc.
 ]
 http_sources = files(
   'accept.c',

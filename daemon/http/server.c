@@ -172,14 +172,14 @@ int http_server_new(sd_event *loop, const char *const *addresses, HttpSecrets *s
 HttpServer *http_server_free(HttpServer *server) {
     if (!server)
         return NULL;
-    sd_event_source_disable_unref(server->timer);
-    sd_event_source_disable_unref(server->traffic);
+    sd_event_source_unref(server->timer);
+    sd_event_source_unref(server->traffic);
     for (size_t i = 0; i < server->listeners.n_fds; i++)
-        sd_event_source_disable_unref(server->arrivals[i]);
+        sd_event_source_unref(server->arrivals[i]);
     for (size_t i = 0; i < MAX_CONNECTIONS; i++) {
         Connection *connection = &server->protocol.connections.all[i];
         if (connection->watch) {
-            sd_event_source_disable_unref(connection->watch);
+            sd_event_source_unref(connection->watch);
             close(connection->fd);
         }
     }

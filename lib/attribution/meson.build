@@ -12,11 +12,13 @@ lib_sources += files(
 
 libbpf = dependency('libbpf', version: '>= 1.0', required: get_option('bpf'), include_type: 'system')
 bpf_compiler = find_program('clang', native: true, required: get_option('bpf'))
+has_bpf = libbpf.found() and bpf_compiler.found()
 
-if libbpf.found() and bpf_compiler.found()
+if has_bpf
   # For this target clang does not look where the system keeps libbpf's and the kernel's headers.
-  bpf_headers = libbpf.get_variable('includedir')
+  bpf_headers = libbpf.get_variable(pkgconfig: 'includedir')
   switches_object = custom_target(
+    'switches.bpf.o',
     input: 'switches.bpf.c',
     output: 'switches.bpf.o',
     depfile: 'switches.bpf.d',
@@ -39,6 +41,7 @@ if libbpf.found() and bpf_compiler.found()
   )
   lib_sources += files('bpf_program.c', 'bpf_sampler.c', 'kernel_layout.c')
   lib_sources += custom_target(
+    'switches_object.c',
     input: switches_object,
     output: 'switches_object.c',
     capture: true,

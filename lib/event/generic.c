@@ -1,9 +1,9 @@
 #include "event/generic.h"
 
-#include <linux/perf_event.h>
 #include <string.h>
 
 #include "base/macros.h"
+#include "host/perf_abi.h"
 
 #define HARDWARE(name, other_name, event, description)                                             \
     {                                                                                              \

@@ -16,3 +16,4 @@ lib_sources += files(
   'usual_syntax.c',
   'validate.c',
 )
+lib_dependencies += cc.find_library('dl')

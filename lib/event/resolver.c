@@ -1,6 +1,5 @@
 #include "event/resolver.h"
 
-#include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,6 +10,7 @@
 #include "event/terms.h"
 #include "event/uncore.h"
 #include "event/validate.h"
+#include "host/perf_abi.h"
 
 static EventParse begin(Target *target, size_t kind, Error *error) {
     return (EventParse){

@@ -1,6 +1,5 @@
 #include "event/spellings.h"
 
-#include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -13,6 +12,7 @@
 #include "event/umasks.h"
 #include "event/uncore.h"
 #include "event/usual_syntax.h"
+#include "host/perf_abi.h"
 
 /* Has the contract of spellings_apply(). The lists at the end say in which order they are tried. */
 typedef int (*Spelling)(EventParse *parse, const char *name, const Spec *spec);

@@ -2,10 +2,11 @@
  * simulated PMU and clock. Calls that return int give a negative errno on failure. */
 #pragma once
 
-#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "host/perf_abi.h"
 
 #define GROUP_READ_FORMAT                                                                          \
     (PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)

@@ -87,6 +87,20 @@ static void describe_remedy(const SyscallError *failure, const ErrorSetting *set
         snprintf(problem->remedy, sizeof(problem->remedy), "%s", meaning->remedy);
 }
 
+/* What perf's and BPF's calls fail with. glibc has strerrorname_np() only from 2.32 on. */
+static const char *errno_name(int code) {
+#define NAME(constant) [constant] = #constant
+    static const char *const names[] = {
+        NAME(E2BIG),  NAME(EACCES),  NAME(EAGAIN), NAME(EBADF),      NAME(EBUSY),     NAME(ECHILD),
+        NAME(EEXIST), NAME(EFAULT),  NAME(EINTR),  NAME(EINVAL),     NAME(EIO),       NAME(EMFILE),
+        NAME(ENFILE), NAME(ENODATA), NAME(ENODEV), NAME(ENOENT),     NAME(ENOMEM),    NAME(ENOSPC),
+        NAME(ENOSYS), NAME(ENOTTY),  NAME(ENXIO),  NAME(EOPNOTSUPP), NAME(EOVERFLOW), NAME(EPERM),
+        NAME(ERANGE), NAME(ESRCH),
+    };
+#undef NAME
+    return (size_t)code < ARRAY_SIZE(names) ? names[code] : NULL;
+}
+
 void syscall_error_describe(const SyscallError *failure, const char *label, size_t n_others,
                             const ErrorSetting *setting, Problem *problem) {
     static const char *const verbs[] = {
@@ -102,10 +116,12 @@ void syscall_error_describe(const SyscallError *failure, const char *label, size
         snprintf(others, sizeof(others), " and %zu more", n_others);
 
     const struct Meaning *meaning = find_meaning(failure);
-    const char *name = strerrorname_np(failure->code);
+    const char *name = errno_name(failure->code);
+    char number[24];
+    snprintf(number, sizeof(number), "errno %d", failure->code);
     problem->status = syscall_error_status(failure);
     snprintf(problem->cause, sizeof(problem->cause), "cannot %s '%.200s'%s on CPU %d: %s (%s)",
              verbs[failure->step], label, others, failure->cpu,
-             meaning ? meaning->cause : strerror(failure->code), name ? name : "unknown errno");
+             meaning ? meaning->cause : strerror(failure->code), name ? name : number);
     describe_remedy(failure, setting, problem);
 }

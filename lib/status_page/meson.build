@@ -14,6 +14,7 @@ lib_sources += files(
 )
 
 lib_sources += custom_target(
+  'style.c',
   input: 'style.css',
   output: 'style.c',
   capture: true,

@@ -13,4 +13,4 @@ lib_sources += files(
   'verify.c',
   'workload.c',
 )
-lib_dependencies += libnuma
+lib_dependencies += [libnuma, dependency('threads')]

@@ -12,9 +12,12 @@ import pathlib
 import shutil
 import signal
 import subprocess
+import tempfile
 import uuid
 
-from harness import CACHE, PATIENCE_SECONDS, wait_until
+import pytest
+
+from harness import CACHE, PATIENCE_SECONDS, ROOT, wait_until
 from harness.exposition import Exposition
 from harness.process import Server, run
 
@@ -32,28 +35,39 @@ MASKED = [
 ]
 
 
-def debian_root():
-    """The folder of the system, which the first call installs."""
-    key = hashlib.sha256(repr((PACKAGES, MASKED)).encode()).hexdigest()[:16]
-    root = CACHE / f"pmu_exporter/root-{key}"
+def debian_root(suite="bookworm", packages=PACKAGES):
+    """The folder of a system with these packages, which the first call installs."""
+    key = hashlib.sha256(repr((packages, MASKED)).encode()).hexdigest()[:16]
+    root = CACHE / f"pmu_exporter/root-{suite}-{key}"
     root.parent.mkdir(parents=True, exist_ok=True)
-    with open(root.parent / "root.lock", "w") as lock:
+    with open(root.with_suffix(".lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not root.exists():
             draft = root.with_suffix(".new")
             shutil.rmtree(draft, ignore_errors=True)
-            mirror = os.environ.get("DEBIAN_MIRROR", "").split()
-            # Its own namespace keeps debootstrap's mounts off the host, however it ends.
+            # Its own namespace keeps mmdebstrap's mounts off the host, however it ends.
             subprocess.run(
-                ["unshare", "--mount", "debootstrap", "--variant=minbase", f"--include={PACKAGES}"]
-                + ["bookworm", draft, *mirror],
+                ["unshare", "--mount", "mmdebstrap", "--variant=apt", f"--include={packages}"]
+                + ["--dpkgopt=force-unsafe-io", suite, draft, mirror_with(suite)],
                 stdin=subprocess.DEVNULL,
                 check=True,
             )
             run("systemctl", f"--root={draft}", "mask", *MASKED)
-            shutil.rmtree(draft / "var/cache/apt/archives")
+            (draft / "etc/apt/sources.list").write_text("")  # It will have no network.
             draft.rename(root)
     return root
+
+
+def mirror_with(suite):
+    """The mirror that apt uses. Skips the test if it answers, but no longer has the suite."""
+    script = 'source "$0"; use_debian_suite "$1" "$(dpkg --print-architecture)" || exit 3'
+    with tempfile.TemporaryDirectory() as folder:
+        command = ("bash", "-c", script, ROOT / "scripts/lib.sh", suite)
+        result = run(*command, cwd=folder, status=None, timeout=600)
+        if result.returncode == 3:
+            pytest.skip(f"the mirror no longer has {suite}")
+        assert result.returncode == 0, result.stderr
+        return pathlib.Path(folder, "sources.list").read_text().split()[-3]
 
 
 def own_cgroups():
@@ -69,10 +83,10 @@ def own_cgroups():
 
 
 class Container:
-    def __init__(self, folder, binds=()):
+    def __init__(self, folder, binds=(), root=None):
         """Binds are folders of the host, which appear read-only under the same path."""
         name = f"pmu-test-{uuid.uuid4().hex[:8]}"
-        root = debian_root()
+        root = root or debian_root()
         self.cgroups = [parent / name for parent in own_cgroups()]
         self.init_pid = None
         for cgroup in self.cgroups:
@@ -127,7 +141,7 @@ class Container:
         """Runs bash in the container. Returns its output, with its errors."""
         return run(
             *("nsenter", "--all", f"--target={self.init_pid}", "env", "-i"),
-            *("PATH=/usr/local/bin:/usr/sbin:/usr/bin", "LANG=C.UTF-8"),
+            *("PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG=C.UTF-8"),
             *("bash", "-euo", "pipefail", "-c", script),
             stderr=subprocess.STDOUT,
             **options,

@@ -1,13 +1,16 @@
 """The Debian packages, in a clean system."""
 
+import shutil
+
 import pytest
 
-from harness import ROOT, host
+from harness import CACHE, ROOT, host
 from harness.container import CONFIG, SERVICE
 from harness.process import run
 
 pytestmark = pytest.mark.xdist_group("package")
 
+RELEASE_1_0_0 = "06732f7cd0875bae60fe7d1028ff08e54d43ce8d"
 PARANOID = "/proc/sys/kernel/perf_event_paranoid"
 DROP_IN = f"/etc/systemd/system/{SERVICE}.d/cap-sys-admin.conf"
 
@@ -25,6 +28,24 @@ def packages(tmp_path_factory):
     run("sed", "-i", "/^Version:/s/$/+next/", tree / "DEBIAN/control")
     run("dpkg-deb", "--root-owner-group", "--build", tree, folder / "next.deb")
     return folder
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """The package of version 1.0.0, as that version's own script builds it."""
+    package = CACHE / f"pmu_exporter/release-{RELEASE_1_0_0[:7]}/released.deb"
+    if not package.exists():
+        host.require_program("git")
+        if run("git", "-C", ROOT, "cat-file", "-e", RELEASE_1_0_0, status=None).returncode:
+            pytest.skip(f"needs a git clone with commit {RELEASE_1_0_0[:7]}: git fetch --unshallow")
+        source = tmp_path_factory.mktemp("released")
+        run("git", "-C", ROOT, "archive", f"--output={source}.tar", RELEASE_1_0_0)
+        shutil.unpack_archive(f"{source}.tar", source)
+        quick = {"DEB_BUILD_OPTIONS": "noopt"}
+        built = run(source / "scripts/package", "--no-events", env=quick, timeout=1800).stdout
+        package.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(built.strip(), package)
+    return package
 
 
 @pytest.fixture
@@ -63,11 +84,13 @@ def test_holds_what_an_operator_needs(packages):
         "usr/share/man/man5/pmu_exporter-config.5.gz",
         "usr/share/man/man1/pmu_top.1.gz",
         "usr/share/bash-completion/completions/pmu_top",
+        "usr/share/doc/pmu-exporter/CHANGELOG.md",
     ):
         assert (tree / path).is_file()
     for path in (*ROOT.glob("conf/*/**/*.*"), *ROOT.glob("docs/**/*.*")):
         assert (tree / "usr/share/doc/pmu-exporter" / path.relative_to(ROOT)).is_file()
     assert (tree / "DEBIAN/conffiles").read_text() == CONFIG + "\n"
+    assert list((tree / f"{CONFIG[1:]}.d").iterdir()) == []
 
 
 def test_starts_and_serves_once_installed(system):
@@ -85,6 +108,42 @@ def test_an_upgrade_keeps_the_edited_config_and_restarts(system):
     install(system, "next.deb")
     assert system.run(f"cat {CONFIG}") == edited
     assert system.wait_for_counts().event_status("minor-faults") == "ok"
+
+
+@pytest.mark.parametrize(
+    "is_edited, command",
+    [
+        (True, "echo | dpkg --install"),
+        (True, "dpkg --install --force-confold"),
+        (False, "dpkg --install"),
+    ],
+    ids=["edited, the default answer", "edited, unattended", "not edited"],
+)
+def test_an_upgrade_from_1_0_0(released, packages, boot_container, is_edited, command):
+    system = boot_container(packages, released.parent)
+    system.run(f"dpkg --install {released}")
+    config = (ROOT / "conf/config.json").read_text()
+    if is_edited:
+        config = """{ // Mine.
+          "events": ["page-faults", "minor-faults"], "aggregate": "cpu", "window": "2s",
+          "metrics": ["dram_read_ratio", {"name": "mine", "expr": "{minor-faults} / seconds"}],
+        }"""
+        system.write(CONFIG, config)
+        system.run(f"systemctl restart {SERVICE}")
+    system.wait_for_counts()
+    before = system.scrape_until(lambda scrape: not is_edited or scrape.select("pmu_custom_mine"))
+    assert before.value("pmu_exporter_build_info", version="1.0.0") == 1
+    capabilities = system.capabilities()
+    assert host.CAP_BPF not in capabilities
+
+    system.run(f"{command} {packages}/pmu-exporter_*.deb")
+    assert system.run(f"cat {CONFIG}") == config
+    assert system.capabilities() == capabilities | {host.CAP_BPF}
+    # The values of these labels are not names, but what the series has to tell.
+    wanted = {key for key in before.series if not {"version", "status"} & set(dict(key[1]))}
+    after = system.scrape_until(lambda scrape: wanted <= set(scrape.series))
+    assert before.types.items() <= after.types.items()
+    assert not after.select("pmu_exporter_build_info", version="1.0.0")
 
 
 def test_an_upgrade_works_with_the_socket_in_use(system):
