@@ -1,5 +1,6 @@
 #include <signal.h>
 
+#include "capabilities.h"
 #include "command.h"
 
 #define REPORT_FLAGS (FLAG_BIT(FLAG_CPU) | FLAG_BIT(FLAG_FORMAT))
@@ -40,6 +41,7 @@ static int run(const Arguments *arguments) {
 
 int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN); /* If a reader leaves, the write fails and the program goes on. */
+    capabilities_raise();
 
     Arguments arguments = {0};
     Error error;

@@ -1,6 +1,7 @@
 daemon_dependencies = [libpmu, dependency('libsystemd', version: '>= 239')]
 daemon_sources = files(
   'arguments.c',
+  'capabilities.c',
   'command.c',
   'log.c',
   'main.c',

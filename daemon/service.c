@@ -6,6 +6,7 @@
 #include <systemd/sd-daemon.h>
 
 #include "base/clock.h"
+#include "base/container.h"
 #include "base/text.h"
 #include "command.h"
 #include "http/server.h"
@@ -93,7 +94,8 @@ static int load_again(void *userdata, Config **ret, Error *error) {
     /* Applying the rest would report success while the endpoint is not as safe as was asked. */
     if (!http_server_can_use(service->server, service->loaded.secrets))
         return error_set(error, -EINVAL, (Origin){.file = config->path},
-                         "switching 'tls' on or off needs a restart; restart the service");
+                         "switching 'tls' on or off needs a restart; %s",
+                         remedy_here("restart the service", "replace the pod"));
     service->loaded.listen_has_changed = strcmp(config->web.listen, service->listen) != 0;
     *ret = TAKE(config);
     return 0;

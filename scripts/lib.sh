@@ -115,3 +115,32 @@ build_plain() {
     configure build
     ninja --quiet -C "$root/build" >&2
 }
+
+project_version() {
+    sed -n "s/^  version: '\(.*\)',$/\1/p" "$root/meson.build"
+}
+
+# Packs a folder as an OCI archive that containerd imports as NAME:TAG. The same files give the same
+# bytes. `file_capabilities` may hold arguments for setcap, which then takes no root.
+# usage: pack_image FOLDER NAME:TAG ARCHIVE [OPTION OF umoci config...]
+pack_image() (
+    local work image time=${SOURCE_DATE_EPOCH:-0} created
+    work=$(mktemp -d)
+    trap 'rm -rf "$work"' EXIT
+    image=$work/layout:${2##*:} created=$(date -ud "@$time" +%FT%TZ)
+    local tar=(tar --create --sort=name "--mtime=@$time" --owner=0 --group=0 --numeric-owner
+        --format=posix '--pax-option=delete=atime,delete=ctime' '--mode=u+w,go=u-w')
+
+    # shellcheck disable=SC2016 # The inner shell expands them.
+    (cd "$1" && PATH=$PATH:/usr/sbin fakeroot sh -ec '[ -z "$0" ] || setcap $0; exec "$@"' \
+        "${file_capabilities:-}" "${tar[@]}" --xattrs --xattrs-include=security.capability .) >"$work/layer"
+    umoci init --layout "$work/layout"
+    umoci new --image "$image"
+    umoci raw add-layer --image "$image" --history.created "$created" "$work/layer"
+    umoci config --image "$image" --no-history --created "$created" "${@:4}"
+    umoci gc --layout "$work/layout"
+    jq --arg name "$2" '.manifests[0].annotations["io.containerd.image.name"] = $name' \
+        "$work/layout/index.json" >"$work/index.json"
+    mv "$work/index.json" "$work/layout"
+    "${tar[@]}" --directory "$work/layout" --file "$3" oci-layout index.json blobs
+)

@@ -1,3 +1,4 @@
+subdir('kubernetes')
 subdir('lab')
 if get_option('tests') or get_option('bench') or get_option('fuzz')
   subdir('support')

@@ -1,6 +1,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/container.h"
 #include "base/integer.h"
 #include "command.h"
 #include "log.h"
@@ -27,7 +28,10 @@ int command_reload(UNUSED const Arguments *arguments) {
     const char *text = getenv("MAINPID") ?: "";
     uint64_t pid = 0;
     if (!integer_parse(text, strlen(text), 10, &pid) || pid == 0 || pid > INT_MAX) {
-        log_error("MAINPID names no process; run 'systemctl reload pmu_exporter', or send SIGHUP");
+        log_error("MAINPID names no process; %s",
+                  remedy_here("run 'systemctl reload pmu_exporter', or send SIGHUP",
+                              "set it in the pod's spec to the daemon's process ID, which is 1 "
+                              "unless the pod shares processes"));
         return EXIT_USAGE;
     }
 

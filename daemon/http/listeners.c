@@ -59,12 +59,15 @@ static const char *remedy_for(int code) {
         return "name an address that this host has, or \":PORT\" for all of them";
     case EACCES:
     case EPERM:
-        return "choose a port above 1023, or let pmu_exporter.socket bind it";
+        return remedy_here("choose a port above 1023, or let pmu_exporter.socket bind it",
+                           "choose a port above 1023");
     case EAFNOSUPPORT:
-        return "name an address of a kind that the kernel and the unit's RestrictAddressFamilies= "
-               "allow, or let pmu_exporter.socket bind it";
+        return remedy_here(
+            "name an address of a kind that the kernel and the unit's RestrictAddressFamilies= "
+            "allow, or let pmu_exporter.socket bind it",
+            "write \":PORT\" for all of the pod's addresses");
     case EMFILE:
-        return "raise the limit on open files (LimitNOFILE= or ulimit -n)";
+        return OPEN_FILES_REMEDY;
     default:
         return "choose another address with --web.listen-address";
     }

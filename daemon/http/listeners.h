@@ -3,7 +3,12 @@
 
 #include <stdbool.h>
 
+#include "base/container.h"
 #include "base/error.h"
+
+#define OPEN_FILES_REMEDY                                                                          \
+    remedy_here("raise the limit on open files (LimitNOFILE= or ulimit -n)",                       \
+                "raise the limit on open files, " RUNTIME_LIMIT)
 
 #define MAX_LISTENERS 8
 

@@ -5,6 +5,7 @@
 #include <gnutls/x509.h>
 #include <string.h>
 
+#include "base/container.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -31,10 +32,11 @@ static int read_secret(const char *key, const char *path, size_t max_size, Buffe
                        Error *error) {
     int r = file_read(path, max_size, out, error);
     if (r == -EACCES)
-        return error_set(error, r, (Origin){.file = path},
-                         "cannot read this %s: %s; let this user read it or, under systemd, pass "
-                         "it with LoadCredential=",
-                         key, strerror(-r));
+        return error_set(
+            error, r, (Origin){.file = path}, "cannot read this %s: %s; %s", key, strerror(-r),
+            remedy_here(
+                "let this user read it or, under systemd, pass it with LoadCredential=",
+                "set fsGroup in the pod's spec, and give the Secret's volume the mode 0440"));
     return r < 0 ? error_prefix(error, r, NO_ORIGIN, "%s", key) : 0;
 }
 

@@ -107,8 +107,7 @@ static bool try_to_accept(HttpServer *server, int listener) {
         return true;
     if (!server->has_logged_failure)
         log_warning("cannot accept a connection: %s; %s", strerror(code),
-                    code == EMFILE ? "raise the limit on open files (LimitNOFILE= or ulimit -n)"
-                                   : "it is tried again shortly");
+                    code == EMFILE ? OPEN_FILES_REMEDY : "it is tried again shortly");
     server->has_logged_failure = true;
     return false;
 }

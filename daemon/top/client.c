@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/container.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "document.h"
@@ -177,8 +178,8 @@ static int explain_failure(const Client *client, CURLcode code, Error *error) {
     const char *cause = client->failure[0] ? client->failure : curl_easy_strerror(code);
     switch (code) {
     case CURLE_COULDNT_CONNECT:
-        return fail(error, "cannot connect; see `systemctl status pmu_exporter`, or give the "
-                           "daemon's address with --url");
+        return fail(error, "cannot connect; see `%s`, or give the daemon's address with --url",
+                    remedy_here("systemctl status pmu_exporter", "kubectl logs"));
     case CURLE_OPERATION_TIMEDOUT:
         return fail(error,
                     "no answer within %ld s; the daemon may be stopped, or a firewall in the way",

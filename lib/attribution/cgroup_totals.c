@@ -9,6 +9,7 @@
 #include "attribution/cgroup_values.h"
 #include "attribution/coverage.h"
 #include "attribution/cpu_times.h"
+#include "base/container.h"
 #include "estimate/remote_reads.h"
 #include "plan/cost.h"
 
@@ -383,8 +384,11 @@ static const char *remedy_for_bpf(int r) {
         return "count fewer events, since the BPF program reads at most 64 at once";
     case -EPERM:
     case -EACCES:
-        return "give it CAP_BPF and allow the bpf call, as the shipped systemd unit does (before "
-               "Linux 5.11, also raise LimitMEMLOCK=)";
+        return remedy_here(
+            "give it CAP_BPF and allow the bpf call, as the shipped systemd unit does (before "
+            "Linux 5.11, also raise LimitMEMLOCK=)",
+            "add BPF to " POD_CAPABILITIES
+            " (before Linux 5.11, also raise the limit on locked memory, " RUNTIME_LIMIT ")");
     case -EMFILE:
     case -ENOMEM:
         return "raise its limits on open files and memory, which kept BPF from loading, and reload";

@@ -1,6 +1,7 @@
 lib_sources += files(
   'arena.c',
   'buffer.c',
+  'container.c',
   'cpu_set.c',
   'duration.c',
   'error.c',

@@ -4,12 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/container.h"
 #include "base/text.h"
 #include "estimate/standard_error.h"
 #include "plan/cgroup_series.h"
 #include "plan/cost.h"
 
 #define DESCRIBE(text, ...) snprintf(text, sizeof(text), __VA_ARGS__)
+#define GLOB_RULE ": * stops at a slash, and ** does not"
 
 /* Returns NULL if the list is full or has that trouble already. @kind and @text identify it. */
 static Problem *problems_add(Problems *problems, Status status, uint64_t kind, const char *text) {
@@ -203,6 +205,12 @@ static void add_cgroup_problems(Problems *problems, const Setup *setup,
                  health.bpf_remedy
                      ?: "if pmu_exporter_cgroup_map_full_total grows, set a shorter slice; else "
                         "use a kernel with BTF, and the host's cgroup2 mount");
+    } else if (health.bpf_remedy && in_container() &&
+               (problem = problems_add(problems, STATUS_OK, 0, "records"))) {
+        /* The unit grants BPF unless it is taken away on purpose. A pod's spec may just lack it. */
+        DESCRIBE(problem->cause,
+                 "cgroups are counted without BPF, which loses counts on a busy node");
+        DESCRIBE(problem->remedy, "%s", health.bpf_remedy);
     }
 
     if (health.n_overflow > 0 && (problem = problems_add(problems, STATUS_OK, 0, "max"))) {
@@ -223,9 +231,11 @@ static void add_idle_patterns(Problems *problems, const Registry *registry) {
             continue;
         DESCRIBE(problem->cause, "'%.400s' in cgroups.match matches no cgroup yet", pattern);
         DESCRIBE(problem->remedy, "%s",
-                 strchr(pattern, '{') ? "braces mean nothing here, so write one pattern for each"
-                                      : "compare it with the output of `systemd-cgls`: * stops "
-                                        "at a slash, and ** does not");
+                 strchr(pattern, '{')
+                     ? "braces mean nothing here, so write one pattern for each"
+                     : remedy_here(
+                           "compare it with the output of `systemd-cgls`" GLOB_RULE,
+                           "compare it with the folders in the node's /sys/fs/cgroup" GLOB_RULE));
     }
     if (!registry->hierarchy.is_whole && registry->n_cgroups > 1 && registry->n_tracked == 0 &&
         (problem = problems_add(problems, STATUS_OK, 0, "branch"))) {
@@ -273,6 +283,15 @@ static bool is_unmeasurable(const HostPlan *plan, const char *name) {
     return false;
 }
 
+/* An event of the cores that is refused has a problem of its own. */
+static bool is_core_event(const HostPlan *plan, const char *label) {
+    for (const DomainPlan *it = plan->domains; it < plan->domains + plan->n_domains; it++)
+        for (size_t i = 0; it->splits_cgroups && i < it->domain->n_events; i++)
+            if (strcmp(it->domain->events[i].label, label) == 0)
+                return true;
+    return false;
+}
+
 static void add_unsplit(Problems *problems, const HostPlan *plan, const char *key,
                         const SeriesChoice *choice, const char *const *series, size_t n_series) {
     for (const char **name = choice->names; name < choice->names + choice->n_names; name++) {
@@ -280,7 +299,8 @@ static void add_unsplit(Problems *problems, const HostPlan *plan, const char *ke
             choice == &plan->settings->cgroups.metrics && explain_metrics(problems, plan, *name);
         for (size_t i = 0; i < n_series; i++)
             is_split |= strcmp(series[i], *name) == 0;
-        if (is_split || is_unmeasurable(plan, *name))
+        if (is_split || is_unmeasurable(plan, *name) ||
+            (choice != &plan->settings->cgroups.metrics && is_core_event(plan, *name)))
             continue;
         Problem *problem = problems_add(problems, STATUS_OK, 6, *name);
         if (!problem)
@@ -296,6 +316,7 @@ static void add_workload_problems(Problems *problems, const Setup *setup) {
     const Registry *registry = cgroup_totals_registry(setup->cgroups);
     const CgroupSeries *series = &setup->plan->cgroup_series;
     add_idle_patterns(problems, registry);
+    add_inability(problems, "name pods", workloads_pod_names(setup->workloads));
     if (cgroup_totals_health(setup->cgroups).unavailable.status == STATUS_OK) {
         add_unsplit(problems, setup->plan, "metrics", &setup->plan->settings->cgroups.metrics,
                     series->metric_names, series->n_metrics);

@@ -137,6 +137,10 @@ PageGap workloads_find_gap(const Workloads *workloads) {
     return has_read && uses_hugetlb && !has_hugetlb ? GAP_HUGE_PAGES : GAP_NONE;
 }
 
+Unavailable workloads_pod_names(const Workloads *workloads) {
+    return inventory_state(workloads->inventory)->pod_names;
+}
+
 /* Returns false if CPU time is not counted, or if some is on CPUs that are on no node. */
 static bool gather_cpus(Workloads *workloads, const CgroupsSnapshot *counts,
                         const CgroupValues *values) {
@@ -213,6 +217,8 @@ const WorkloadsSnapshot *workloads_snapshot(Workloads *workloads, const CgroupsS
         .workloads = workloads->rows,
         .nodes = state->nodes,
         .has_placement = registry->config->placement,
+        .has_pods = state->has_sought_pod_names,
+        .pod_names_status = state->pod_names.status,
         .n_reads = state->n_reads,
         .read_cpu_ns = state->read_cpu_ns,
     };

@@ -27,5 +27,8 @@ uint64_t workloads_step(Workloads *workloads, uint64_t samplers_due_ns);
 typedef enum PageGap { GAP_NONE, GAP_ALL_PAGES, GAP_HUGE_PAGES } PageGap;
 PageGap workloads_find_gap(const Workloads *workloads);
 
+/* Why pods have no names, if there are any and that is so. */
+Unavailable workloads_pod_names(const Workloads *workloads);
+
 /* The result lasts until the next step. */
 const WorkloadsSnapshot *workloads_snapshot(Workloads *workloads, const CgroupsSnapshot *counts);

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+#include "base/container.h"
 #include "base/text.h"
 #include "event/spec.h"
 #include "host/sysfs.h"
@@ -27,14 +28,17 @@ static int read_id(const Host *host, const char *name, const char *colon, int *r
     return failure;
 }
 
+#define OR_BY_ID ", or write tracepoint/config=ID/ with the number in the tracepoint's file 'id'"
+
 static int mark_unknown(EventParse *parse, int failure) {
     if (!parse->target->host)
         return event_parse_mark_unsupported(parse, CHECK_ON_HOST,
                                             "only a host's tracefs tells which tracepoints it has");
     return event_parse_mark_unsupported(
         parse,
-        "mount tracefs on /sys/kernel/tracing and let this user read it, or write "
-        "tracepoint/config=ID/ with the number in the tracepoint's file 'id'",
+        remedy_here("mount tracefs on /sys/kernel/tracing and let this user read it" OR_BY_ID,
+                    "mount the node's /sys/kernel/tracing with a hostPath volume in the pod's spec "
+                    "and let this user read it" OR_BY_ID),
         "a tracepoint's id is in tracefs, which %s",
         failure == -EACCES ? "this user may not read" : "is not mounted");
 }

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/container.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "host/identity.h"
@@ -190,7 +191,12 @@ int host_read(const char *root, Host **ret, Error *error) {
         if (r < 0)
             return sysfs_error(error, r, steps[i].what);
     }
-    gethostname(host->name, sizeof(host->name) - 1);
+    /* A pod's host name is its own. */
+    const char *node_name = in_container() ? getenv("NODE_NAME") : NULL;
+    if (node_name)
+        strncpy(host->name, node_name, sizeof(host->name) - 1);
+    else
+        gethostname(host->name, sizeof(host->name) - 1);
     host->has_mediated_pmu = host_read_mediated_pmu(host);
     *ret = TAKE(host);
     return 0;

@@ -25,6 +25,12 @@ static void write_names(Writer *writer, const WorkloadsSnapshot *all) {
     for (size_t i = 0; i < all->n_workloads; i++)
         write_name(writer, all->workloads[i].path, all->workloads[i].name);
     write_name(writer, "other", &other);
+    if (!all->has_pods)
+        return;
+    writer_begin_family(writer, (Family){"pmu_cgroup_pod_names_status", FAMILY_GAUGE,
+                                         "Whether the names of pods can be read."});
+    writer_set_label(writer, "status", status_name(all->pod_names_status));
+    writer_sample(writer, NO_LABELS, 1);
 }
 
 static int write_pages(Writer *writer, const WorkloadsSnapshot *all) {

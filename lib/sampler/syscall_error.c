@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/container.h"
 #include "base/macros.h"
+#include "base/text.h"
 
 #define SYS_ADMIN_DROP_IN PMU_DATADIR "/systemd/cap-sys-admin.conf"
 
@@ -65,12 +67,37 @@ bool syscall_error_may_pass(const SyscallError *failure) {
            (failure->code != 0 && syscall_error_status(failure) >= STATUS_DENIED);
 }
 
+/* For a lack of descriptors, locked memory or privileges. */
+static void describe_pod_remedy(const SyscallError *failure, const ErrorSetting *setting,
+                                Problem *problem) {
+    problem->remedy[0] = '\0';
+    if (failure->code == EMFILE)
+        TEXT_APPEND(problem->remedy,
+                    "raise the hard limit, " RUNTIME_LIMIT ", to at least %zu, or count fewer "
+                    "events or CPUs",
+                    setting->descriptors_needed);
+    else if (failure->step == SYSCALL_MAP)
+        TEXT_APPEND(problem->remedy, "add BPF to " POD_CAPABILITIES ", which needs no ring buffer");
+    else if (setting->paranoid > 2)
+        TEXT_APPEND(problem->remedy,
+                    "this node has kernel.perf_event_paranoid=%d, where PERFMON is not enough: add "
+                    "SYS_ADMIN to " POD_CAPABILITIES ", or set that sysctl to 2 on the node",
+                    setting->paranoid);
+    else
+        TEXT_APPEND(problem->remedy,
+                    "add PERFMON to " POD_CAPABILITIES "; if it has that, check that hostUsers is "
+                    "not false, and that its seccomp profile and SELinux allow perf_event_open");
+}
+
 static void describe_remedy(const SyscallError *failure, const ErrorSetting *setting,
                             Problem *problem) {
     const struct Meaning *meaning = find_meaning(failure);
     if (!meaning)
         snprintf(problem->remedy, sizeof(problem->remedy),
                  "it is tried again; if it goes on failing, look at the kernel's log");
+    else if (in_container() &&
+             (failure->code == EMFILE || failure->code == EACCES || failure->code == EPERM))
+        describe_pod_remedy(failure, setting, problem);
     else if (failure->code == EMFILE)
         snprintf(problem->remedy, sizeof(problem->remedy),
                  "raise the hard limit (LimitNOFILE=, ulimit -Hn) to at least %zu, or count fewer "

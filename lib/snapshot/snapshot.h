@@ -180,7 +180,8 @@ typedef struct WorkloadsSnapshot {
     Contributor contributors[MAX_CONTRIBUTORS]; /* The largest first. */
     bool ranks_by_remote_reads;                 /* Else by CPU time. */
     WorkloadSnapshot other;                     /* It has no name and no pages. */
-    bool has_placement;
+    bool has_placement, has_pods;
+    Status pod_names_status;
     uint64_t n_reads, read_cpu_ns; /* Of cgroups' pages, since the start. */
 } WorkloadsSnapshot;
 

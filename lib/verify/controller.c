@@ -70,8 +70,8 @@ int controller_measure(const Counting *counting, const CheckedMetric *metric, si
     }
     size_t n = pairs.count;
     if (n < ENOUGH_PAIRS && pairs.met_others)
-        return error_set(error, -EBUSY, NO_ORIGIN,
-                         "others hold the counters of the %s; " PAUSE_ADVICE, metric->device);
+        return error_set(error, -EBUSY, NO_ORIGIN, "others hold the counters of the %s; %s",
+                         metric->device, PAUSE_ADVICE);
 
     qsort(pairs.own, n, sizeof(double), compare_doubles);
     qsort(pairs.background, n, sizeof(double), compare_doubles);

@@ -78,7 +78,7 @@ int counting_measure(const Counting *counting, const CheckedMetric *metric, Work
     if (attempt.counts.running_ns >= ENOUGH_NS)
         return 0;
     if (attempt.met_others)
-        return error_set(error, -EBUSY, NO_ORIGIN, "others hold the counters; " PAUSE_ADVICE);
+        return error_set(error, -EBUSY, NO_ORIGIN, "others hold the counters; %s", PAUSE_ADVICE);
     return error_set(error, -ETIME, NO_ORIGIN,
                      "its threads got too little time on their CPUs; " BUSY_ADVICE);
 }

@@ -42,9 +42,11 @@ int group_read(MetricGroup *group, GroupDelta *ret) {
 
 int group_error(Error *error, int code, const Host *host) {
     if (code == -EACCES)
-        return error_set(error, code, NO_ORIGIN,
-                         "it may not count at kernel.perf_event_paranoid=%d; run it as root",
-                         host->paranoid);
+        return error_set(
+            error, code, NO_ORIGIN, "it may not count at kernel.perf_event_paranoid=%d; %s",
+            host->paranoid,
+            remedy_here("run it as root",
+                        "add PERFMON, or above level 2 SYS_ADMIN, to " POD_CAPABILITIES));
     return error_set(error, code, NO_ORIGIN,
                      "the kernel does not count its events: %s; `pmu_exporter check` with this "
                      "metric in the config gives the remedy",

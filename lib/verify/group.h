@@ -1,11 +1,14 @@
 /* One metric's events, open as one perf group. */
 #pragma once
 
+#include "base/container.h"
 #include "verify/metrics.h"
 
 #define PAUSE_ADVICE                                                                               \
-    "pause the daemon with `systemctl kill -s USR1 pmu_exporter`, resume it afterwards with "      \
-    "USR2, and stop any profiler"
+    remedy_here("pause the daemon with `systemctl kill -s USR1 pmu_exporter`, resume it "          \
+                "afterwards with USR2, and stop any profiler",                                     \
+                "pause the daemon with SIGUSR1 from the node, resume it afterwards with SIGUSR2, " \
+                "and stop any profiler")
 
 #define BUSY_ADVICE "run it when the host is less busy"
 

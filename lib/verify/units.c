@@ -92,9 +92,9 @@ int units_measure(const Counting *counting, const CheckedMetric *metric, Workloa
             return group_error(error, r, counting->host);
     }
     if (counts.running_ns < WANTED_NS)
-        return error_set(error, -EBUSY, NO_ORIGIN, "%s",
-                         met_others ? "others hold the counters; " PAUSE_ADVICE
-                                    : "its thread got too little time on its CPU; " BUSY_ADVICE);
+        return error_set(
+            error, -EBUSY, NO_ORIGIN, "%s%s", met_others ? "others hold the counters; " : "",
+            met_others ? PAUSE_ADVICE : "its thread got too little time on its CPU; " BUSY_ADVICE);
     *ret = counts;
     *ret_n_units = units.n_groups;
     return 0;

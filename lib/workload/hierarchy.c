@@ -5,11 +5,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/container.h"
 #include "base/file.h"
 
 #define ROOT_CGROUP_ID 1
 
-/* Of several mounts, prefers one of the whole hierarchy. */
+/* Of several mounts, prefers the one that shows most: a cgroup's ID is above its parent's. Where a
+ * node is itself a container, none shows the whole hierarchy. */
 static int find_mount(const char *root, Hierarchy *ret) {
     char path[PATH_MAX], line[2 * PATH_MAX];
     snprintf(path, sizeof(path), "%s/proc/self/mounts", root);
@@ -20,13 +22,16 @@ static int find_mount(const char *root, Hierarchy *ret) {
     *ret = (Hierarchy){0};
     struct mntent entry;
     struct stat status;
+    ino_t lowest_id = 0;
     while (!ret->is_whole && getmntent_r(mounts, &entry, line, sizeof(line))) {
         snprintf(path, sizeof(path), "%s%s", root, entry.mnt_dir);
         if (strcmp(entry.mnt_type, "cgroup2") != 0 || stat(path, &status) < 0)
             continue;
         ret->is_whole = status.st_ino == ROOT_CGROUP_ID;
-        if (ret->is_whole || !ret->mount[0])
+        if (!ret->mount[0] || status.st_ino < lowest_id) {
             memcpy(ret->mount, path, sizeof(path));
+            lowest_id = status.st_ino;
+        }
     }
     endmntent(mounts);
     return ret->mount[0] ? 0 : -ENOENT;
@@ -48,8 +53,10 @@ int hierarchy_find(const char *root, Hierarchy *ret, Unavailable *ret_unavailabl
     *ret_unavailable = (Unavailable){0};
     int r = find_mount(root, ret);
     if (r < 0) {
-        *ret_unavailable = (Unavailable){STATUS_UNSUPPORTED, "no cgroup2 file system is mounted",
-                                         "boot with systemd.unified_cgroup_hierarchy=1"};
+        *ret_unavailable = (Unavailable){
+            STATUS_UNSUPPORTED, "no cgroup2 file system is mounted",
+            remedy_here("boot with systemd.unified_cgroup_hierarchy=1",
+                        HOST_MOUNT_REMEDY "; the node needs cgroup v2, alone or beside v1")};
         return r == -ENOMEM ? r : 0;
     }
 
@@ -68,7 +75,8 @@ int hierarchy_find(const char *root, Hierarchy *ret, Unavailable *ret_unavailabl
         ret->perf_unavailable = (Unavailable){
             STATUS_UNSUPPORTED,
             "the perf_event controller belongs to cgroup v1, so perf does not report v2's cgroups",
-            "boot with cgroup_no_v1=perf_event or systemd.unified_cgroup_hierarchy=1"};
+            remedy_here("boot with cgroup_no_v1=perf_event or systemd.unified_cgroup_hierarchy=1",
+                        "use a node that has only cgroup v2")};
     else if (is_untouched)
         ret->perf_unavailable = (Unavailable){
             STATUS_UNSUPPORTED, "perf tells no cgroups apart until a controller has been enabled",

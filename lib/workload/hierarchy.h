@@ -7,7 +7,8 @@
 #include "base/status.h"
 
 #define HOST_MOUNT_REMEDY                                                                          \
-    "mount the host's /sys/fs/cgroup into the container, read-only and at any path"
+    "mount the host's /sys/fs/cgroup into the container, read-only and at any path, as with a "    \
+    "hostPath volume in the pod's spec"
 
 typedef struct Hierarchy {
     char mount[PATH_MAX];

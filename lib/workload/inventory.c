@@ -32,6 +32,7 @@ typedef struct Batch {
     Request *requests;
     NodePages *pages;
     Identity *identities;
+    Unavailable pod_names;
     NodeMemory *nodes;
     bool wants_nodes;
     uint64_t cpu_ns;
@@ -141,6 +142,8 @@ static void take_over(Inventory *inventory, const Inventory *old) {
         inventory->nodes[i].distances = inventory->files.nodes[i].distances;
     }
     inventory->nodes_read_ns = old->nodes_read_ns;
+    inventory->state.has_sought_pod_names = old->state.has_sought_pod_names;
+    inventory->state.pod_names = old->state.pod_names;
     inventory->state.n_reads = old->state.n_reads;
     inventory->state.read_cpu_ns = old->state.read_cpu_ns;
     for (size_t i = 0; i < old->registry->n_tracked; i++) {
@@ -170,7 +173,7 @@ static void read_batch(Batch *batch) {
     const MemoryFiles *files = batch->files;
     uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (batch->n_names > 0)
-        pod_names_read(files->root, batch->identities, batch->n_names);
+        batch->pod_names = pod_names_read(files->root, batch->identities, batch->n_names);
     if (batch->wants_nodes)
         memory_read_nodes(files, batch->nodes);
     for (const Request *it = batch->requests;
@@ -259,6 +262,10 @@ static void take_results(Inventory *inventory, uint64_t now_ns) {
     if (batch->wants_nodes) {
         memcpy(inventory->nodes, batch->nodes, n_nodes * sizeof(NodeMemory));
         inventory->nodes_read_ns = inventory->batch_ns;
+    }
+    if (batch->n_names > 0) {
+        inventory->state.has_sought_pod_names = true;
+        inventory->state.pod_names = batch->pod_names;
     }
     inventory->state.n_reads += batch->n_reads;
     inventory->state.read_cpu_ns += batch->cpu_ns;

@@ -32,6 +32,8 @@ typedef struct InventoryState {
     const NodeMemory *nodes;
     uint64_t n_reads, read_cpu_ns; /* Of cgroups, since the start. */
     uint64_t n_batches;
+    bool has_sought_pod_names;
+    Unavailable pod_names; /* As of the last try. */
 } InventoryState;
 
 typedef struct Inventory Inventory;

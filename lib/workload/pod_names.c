@@ -1,10 +1,12 @@
 #include "workload/pod_names.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/container.h"
 #include "base/macros.h"
 #include "base/text.h"
 
@@ -78,12 +80,30 @@ bool pod_name_is_missing(const Identity *identity) {
     return *identity->pod_uid && !*(*identity->container_id ? name->k8s_container : name->k8s_pod);
 }
 
-void pod_names_read(const char *root, Identity *identities, size_t n_identities) {
+static Unavailable explain(int code) {
+    if (code == ENOENT)
+        return (Unavailable){
+            STATUS_UNSUPPORTED, "there is no /var/log/containers",
+            remedy_here("have the kubelet keep its links there, and let this process see them",
+                        "mount the node's at the same path, with a read-only hostPath volume in "
+                        "the pod's spec")};
+    if (code == EACCES)
+        return (Unavailable){
+            STATUS_DENIED, "this user may not list /var/log/containers",
+            remedy_here(
+                "give the folder the kubelet's mode, 0755",
+                "give the node's folder the kubelet's mode, 0755, or add its group to "
+                "supplementalGroups in the pod's spec; under SELinux, also set seLinuxOptions")};
+    return (Unavailable){STATUS_ERROR, "/var/log/containers cannot be opened as a folder",
+                         "it is tried again"};
+}
+
+Unavailable pod_names_read(const char *root, Identity *identities, size_t n_identities) {
     char text[PATH_MAX];
     snprintf(text, sizeof(text), "%s/var/log/containers", root);
     DIR *folder = opendir(text);
     if (!folder)
-        return;
+        return explain(errno);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         ssize_t length = readlinkat(dirfd(folder), entry->d_name, text, sizeof(text) - 1);
         text[MAX(length, 0)] = '\0';
@@ -95,4 +115,5 @@ void pod_names_read(const char *root, Identity *identities, size_t n_identities)
                 apply_link(&link, &identities[i]);
     }
     closedir(folder);
+    return (Unavailable){0};
 }

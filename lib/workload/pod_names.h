@@ -4,10 +4,12 @@
 
 #include <stdbool.h>
 
+#include "base/status.h"
 #include "workload/shapes.h"
 
 /* Whether it belongs to a pod, and the links may yet say more of it. */
 bool pod_name_is_missing(const Identity *identity);
 
-/* Reads the links below @root, and completes those of the @identities that they speak of. */
-void pod_names_read(const char *root, Identity *identities, size_t n_identities);
+/* Reads the links below @root, and completes those of the @identities that they speak of.
+ * Returns why the links cannot be read, if that is so. */
+Unavailable pod_names_read(const char *root, Identity *identities, size_t n_identities);

@@ -194,3 +194,17 @@ def test_a_private_namespace_is_told_to_mount_the_hosts_cgroups(services, start_
         assert any("mount the host's /sys/fs/cgroup" in remedy for remedy in remedies)
     finally:
         daemon.stop()  # Its cgroup is about to be removed.
+
+
+def test_of_two_branches_the_higher_is_watched(services, start_daemon, tmp_path):
+    """As in a pod on a node that is itself a container."""
+    mounts = [tmp_path / "own", tmp_path / "node"]
+    for folder in mounts:
+        folder.mkdir()
+    script = (
+        'mount --bind "$1" "$3"; mount --bind "$2" "$4"; '
+        "findmnt -rno TARGET -t cgroup2 | grep ^/sys/ | xargs umount"
+    )
+    prefix = after_mounts(script, services.make("a.service"), services.folder, *mounts)
+    daemon = start_daemon({"metrics": [], "cgroups": {}}, prefix=prefix)
+    daemon.scrape_until(lambda scrape: scrape.select("pmu_cgroup_info", cgroup="/a.service"))

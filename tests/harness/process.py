@@ -14,11 +14,13 @@ SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|: runtime error: ")
 
 
 def environment(extra=None):
-    """Ours, without what a service manager or a proxy setting would bring in."""
+    """Ours, without what a service manager, a pod or a proxy setting would bring in."""
     inherited = {
         name: value
         for name, value in os.environ.items()
-        if not re.fullmatch(r"NOTIFY_SOCKET|WATCHDOG_.*|LISTEN_.*|(?i:.*_proxy)", name)
+        if not re.fullmatch(
+            r"NOTIFY_SOCKET|(WATCHDOG|LISTEN|KUBERNETES)_.*|container|(?i:.*_proxy)", name
+        )
     }
     return {**inherited, "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1", **(extra or {})}
 

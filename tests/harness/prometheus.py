@@ -20,10 +20,10 @@ def scrape_job(daemon, **settings):
 
 
 class Prometheus(Server):
-    def __init__(self, folder, config, storage=None, flags=()):
+    def __init__(self, folder, config, storage=None, flags=(), program="prometheus"):
         super().__init__(
             [
-                "prometheus",
+                program,
                 f"--config.file={write_file(folder / 'prometheus.yml', config)}",
                 f"--storage.tsdb.path={storage or folder / 'data'}",
                 "--web.listen-address=127.0.0.1:0",
@@ -34,7 +34,7 @@ class Prometheus(Server):
         self.url = None
 
     def wait_until_listening(self):
-        self.url = "http://" + self.wait_for_log(r'msg="Listening on" address=(\S+)\s')[1]
+        self.url = "http://" + self.wait_for_log(r'msg="Listening on".* address=(\S+)\s')[1]
         self.wait_for_log("Server is ready to receive web requests")
 
     def api(self, path, **parameters):

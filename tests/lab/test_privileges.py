@@ -57,11 +57,20 @@ check_with() {{
         pmu_exporter check >"check.$1.txt" 2>&1 && echo 0 >"check.$1.status" ||
         echo $? >"check.$1.status"
 }}
+# As a pod runs the image's program: the grant is only a bound on the file's capabilities.
+check_in_container() {{
+    cp /usr/local/bin/pmu_exporter /usr/local/bin/in_image
+    setcap cap_perfmon,cap_bpf,cap_sys_admin=p /usr/local/bin/in_image
+    container=oci setpriv --reuid=65534 --regid=65534 --clear-groups --bounding-set="-all,+$1" \\
+        /usr/local/bin/in_image once --duration 1s -e page-faults >"container.$1.txt" 2>&1 || true
+}}
 
 try perfmon_at_2 2
 try perfmon_at_3 3
 check_with perfmon
 check_with sys_admin
+check_in_container perfmon
+check_in_container sys_admin
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 observe lowered_to_2
 
@@ -139,3 +148,9 @@ def test_at_level_3_check_names_the_drop_in(run):
 def test_it_stops_cleanly(run):
     unit = fields(run.text("stopped.unit"), "=")
     assert (unit["ActiveState"], unit["Result"]) == ("inactive", "success")
+
+
+def test_at_level_3_a_container_is_told_to_add_sys_admin_and_then_counts(run):
+    refused = run.text("container.perfmon.txt")
+    assert 'status="denied"' in refused and "add SYS_ADMIN to securityContext" in refused
+    assert '{event="page-faults",status="ok"}' in run.text("container.sys_admin.txt")

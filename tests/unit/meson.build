@@ -45,6 +45,8 @@ foreach name, sources : unit_tests
       dependencies: [test_support, cmocka, failing_allocation, unit_test_dependencies.get(name, [])],
     ),
     env: {
+      'container': '',
+      'KUBERNETES_SERVICE_HOST': '',
       'CMOCKA_MESSAGE_OUTPUT': 'TAP',
       'PMU_SOURCE_ROOT': meson.project_source_root(),
       'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
