@@ -298,3 +298,78 @@ groups:
           and present_over_time(
             instance:pmu_derived_denominator:rate5m{metric="remote_dram_read_ratio"}[1h] offset 6h
           )
+
+  # What the dashboards would otherwise repeat in each query. These read only scraped series.
+  - name: pmu_exporter_dashboards
+    rules:
+      # Adds `scope`, such as "node 1", "socket 0" or "node 0 efficiency", for titles and legends.
+      - record: numa_node:pmu_scope_info:named
+        expr: |
+          label_replace(
+            label_join(
+              label_replace(label_replace(label_replace(
+                group without (metric, core, cpu) (pmu_derived_coverage_ratio),
+                "scope", "host", "", ""),
+                "scope", "socket $1", "socket", "(.+)"),
+                "scope", "node $1", "numa_node", "(.+)"),
+              "scope", " ", "scope", "core_type"
+            ),
+            "scope", "$1", "scope", "(.*) "
+          )
+
+      # Replicas share a `name`, so this adds `workload`, which has a pod's full name. A cgroup that
+      # the exporter does not name, as before an upgrade, goes by its path.
+      - record: cgroup:pmu_cgroup_info:named
+        expr: |
+          group without (k8s_namespace, k8s_pod, k8s_container) (
+            label_join(
+              pmu_cgroup_info{k8s_pod!=""},
+              "workload", "/", "k8s_namespace", "k8s_pod", "k8s_container"
+            )
+            or label_join(pmu_cgroup_info{k8s_pod=""}, "workload", "", "name")
+          )
+          or ignoring (kind, name, workload) label_join(
+            label_join(
+              group without (event, numa_node) (
+                pmu_cgroup_events_total or pmu_cgroup_cpu_seconds_total
+              ),
+              "name", "", "cgroup"
+            ),
+            "workload", "", "cgroup"
+          )
+
+      # The errors of a node's cores or CPUs are taken to add up in full, which errs on the wide side.
+      - record: numa_node:pmu_derived_standard_error:mean5m
+        expr: |
+          sum without (core, cpu) (
+            pmu_derived_standard_error{metric=~".*dram_read_ratio"}
+            * rate(pmu_derived_denominator_total{metric=~".*dram_read_ratio"}[5m])
+          )
+          / (sum without (core, cpu) (
+            rate(pmu_derived_denominator_total{metric=~".*dram_read_ratio"}[5m])
+            and pmu_derived_standard_error{metric=~".*dram_read_ratio"}
+          ) > 0)
+
+      # Watts and bytes a second, with the `metric` of pmu_derived_status.
+      - record: socket:pmu_energy_joules:rate5m
+        expr: |
+          label_replace(
+            rate(pmu_energy_joules_total[5m]) and pmu_energy_joules_total,
+            "metric", "energy_$1", "domain", "(.+)"
+          )
+          / ignoring (socket, domain) group_left () (
+            rate(pmu_derived_covered_seconds_total{metric=~"energy_.*"}[5m]) > 0
+            and pmu_derived_covered_seconds_total{metric=~"energy_.*"} offset 5m
+            or group without (status) (pmu_derived_status{metric=~"energy_.*"})
+          )
+      - record: socket:pmu_socket_link_bytes:rate5m
+        expr: |
+          label_replace(
+            rate(pmu_socket_link_bytes_total[5m]) and pmu_socket_link_bytes_total,
+            "metric", "socket_link_traffic_$1", "direction", "(.+)"
+          )
+          / ignoring (socket, direction) group_left () (
+            rate(pmu_derived_covered_seconds_total{metric=~"socket_link_.*"}[5m]) > 0
+            and pmu_derived_covered_seconds_total{metric=~"socket_link_.*"} offset 5m
+            or group without (status) (pmu_derived_status{metric=~"socket_link_.*"})
+          )

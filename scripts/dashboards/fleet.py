@@ -1,12 +1,14 @@
-"""Which hosts read remote DRAM most, and can that be trusted? Reads the recording rules."""
+"""Which hosts and workloads read remote DRAM most, and can that be trusted?"""
 
-from . import panels
-from .layout import FLEET, HOST, SERVICE, Dashboard, multi_variable, query_variable
-from .panels import BYTES_PER_SECOND, COUNT, SHARE, Column, Json
-from .promql import REMOTE
+from . import panels, shared, tables
+from .layout import FLEET, METRIC, WORKLOAD, Dashboard, multi_variable, query_variable
+from .panels import BYTES_PER_SECOND, COUNT, SHARE, Json
+from .promql import REMOTE, with_microarchitecture
+from .shared import link_hosts
+from .tables import Column
 
 CHOSEN = '{metric="$metric", requests=~"$requests", bound=~"$bound"}'
-KIND = "{{requests}}, {{bound}}"
+KIND = "{{requests}}, {{bound}} bound"
 BUSY_HOSTS = (
     f"(instance:pmu_derived:ratio_rate5m{CHOSEN}"
     f" and instance:pmu_derived_denominator:rate5m{CHOSEN} >= $min_reads)"
@@ -21,11 +23,6 @@ NOT_MEASURING = (
 )
 
 
-def with_microarchitecture(expr: str) -> str:
-    cpus = "topk by (instance) (1, instance:pmu_cpu_info:latest)"
-    return f"{expr} * on (instance) group_left (microarchitecture) {cpus}"
-
-
 def variables() -> list[Json]:
     info = 'instance:pmu_derived_info:unchanged5m{metric="$metric"}'
     return [
@@ -33,7 +30,7 @@ def variables() -> list[Json]:
             "metric",
             "Metric",
             "label_values(pmu_derived_status, metric)",
-            regex="/^(.*_read_ratio)$/",
+            regex="/^(.*_(?:read|traffic)_ratio)$/",
             current={"text": REMOTE, "value": REMOTE},
         ),
         multi_variable("requests", "Requests", f"label_values({info}, requests)", allValue=".*"),
@@ -58,15 +55,15 @@ def worst_hosts() -> Json:
     coverage = 'instance:pmu_derived_coverage_ratio:min{metric="$metric"}'
     # Every column has the same labels, so that a hybrid CPU's two rows are not mixed up.
     rows = f"* on (instance) group_right () group by ({kind}) ({WORST_HOSTS})"
-    table = panels.table(
+    table = tables.table(
         "Worst hosts",
         "The 20 highest shares over five minutes, among hosts with real traffic. Compare two hosts "
         "only if their requests and bound agree. The error is two standard errors of a 30 s "
         "window on the host's worst scope. Click a host to open it.",
-        {"instance": "Host", "microarchitecture": "CPU", "requests": "Requests", "bound": "Bound"},
+        "instance microarchitecture requests bound",
         [
             Column("Share", with_microarchitecture(f"max by ({kind}) ({WORST_HOSTS})"), SHARE),
-            Column("Error", f"2 * {of_worst(error)} {rows}", SHARE),
+            Column("Error", f"2 * {of_worst(error)} {rows}", SHARE, 2),
             Column("Coverage", f"{of_worst(coverage)} {rows}", SHARE),
             Column(
                 "Such reads/s",
@@ -81,36 +78,45 @@ def worst_hosts() -> Json:
         "max": 1,
         "color": {"mode": "fixed", "fixedColor": "orange"},
         "custom.cellOptions": {"type": "gauge", "mode": "basic"},
+        "custom.width": 180,
     }
     panels.override(table, "Value #A", bar)
-    panels.override(table, "Value #B", {"decimals": 2})
-    return panels.link(table, "instance", HOST)
+    return link_hosts(table)
 
 
-def worst_services() -> Json:
-    worst = "topk(20, cgroup:pmu_derived_numerator:rate5m)"
-    by = "max by (instance, cgroup, requests, bound)"
-    table = panels.table(
-        "Services with most remote DRAM reads",
-        "From hosts with `cgroups` in their config. Click a service to open it.",
-        {"cgroup": "Service", "instance": "Host", "requests": "Requests", "bound": "Bound"},
-        [
-            Column("Remote reads/s", f"{by} ({worst})", COUNT),
-            Column("Remote share", f"{by} (cgroup:pmu_derived:ratio_rate5m and {worst})", SHARE),
-        ],
-        "No host tracks cgroups.",
+def worst_workloads() -> Json:
+    columns = shared.WorkloadColumns("", f"topk(20, {shared.REMOTE_READS} > 0)")
+    return columns.table(
+        "Workloads with the most remote DRAM reads",
+        "The top 20. Click one to open it, and to compare it across hosts." + shared.COLUMNS_ARE,
+        "workload instance verdict",
+        [columns.remote_reads(), columns.measured(), columns.predicted(), columns.cost()],
+        "No host measures its workloads' reads.",
     )
-    panels.link(table, "cgroup", SERVICE, instance="${__data.fields.instance:percentencode}")
-    return panels.link(table, "instance", HOST)
+
+
+def predicted_workloads() -> Json:
+    time = "sum by (instance, cgroup) (rate(pmu_cgroup_cpu_seconds_total[5m]))"
+    remote_time = f"{time} * max by (instance, cgroup) ({shared.PREDICTED}) > 0.01"
+    unmeasured = f"{remote_time} unless on (instance, cgroup) {shared.REMOTE_READS}"
+    columns = shared.WorkloadColumns("", f"topk(20, {unmeasured})")
+    return columns.table(
+        "Workloads that are only predicted to read remote DRAM",
+        "Where reads are not measured, as in most virtual machines: the top 20 by CPUs times"
+        " predicted share. Predicted: " + shared.PREDICTED_IS,
+        "workload instance verdict",
+        [columns.predicted(), columns.cpus()],
+        "None.",
+    )
 
 
 def busiest_memory() -> Json:
     read, written = (f"instance:pmu_memory_{way}_bytes:rate5m" for way in ("read", "written"))
     busiest = f"topk(20, {read} + {written})"
-    table = panels.table(
+    table = tables.table(
         "Busiest memory",
         "From hosts with `memory_bandwidth` among their metrics.",
-        {"instance": "Host"},
+        "instance",
         [
             Column("Total", f"max by (instance) ({busiest})", BYTES_PER_SECOND),
             Column("Read", f"max by (instance) ({read} and {busiest})", BYTES_PER_SECOND),
@@ -118,75 +124,110 @@ def busiest_memory() -> Json:
         ],
         "No host measures memory bandwidth.",
     )
-    return panels.link(table, "instance", HOST)
+    for value in "ABC":
+        panels.override(table, f"Value #{value}", {"custom.width": 110})
+    return link_hosts(table)
 
 
 def hosts_that_cannot_measure() -> Json:
     rows = f"{with_microarchitecture(NOT_MEASURING)} or on (instance) {NOT_MEASURING}"
-    table = panels.table(
+    table = tables.table(
         "Hosts that cannot measure",
         "These hosts are missing from the other panels, or only partly in them.",
-        {"instance": "Host", "microarchitecture": "CPU", "status": "Why"},
-        [Column("", rows, COUNT)],
+        "instance microarchitecture status",
+        [Column("", rows)],
         "Every host measures it.",
+        status=tables.LABELS["status"]._replace(title="Why", width=None),
     )
-    return panels.link(panels.explain_status(table), "instance", HOST)
+    return link_hosts(table)
+
+
+def fleets_share() -> Json:
+    kind = "requests, bound"
+    return tables.table(
+        "Fleet's share",
+        "Numerators over denominators, for each set of comparable hosts.",
+        "requests bound",
+        [
+            Column("Hosts", f"count by ({kind}) (instance:pmu_derived:ratio_rate5m{CHOSEN})"),
+            Column(
+                "Share",
+                f"sum by ({kind}) (fleet:pmu_derived_numerator:rate5m{CHOSEN})"
+                f" / (sum by ({kind}) (fleet:pmu_derived_denominator:rate5m{CHOSEN}) > 0)",
+                SHARE,
+            ),
+        ],
+        "not measured",
+        requests=tables.LABELS["requests"]._replace(width=None),
+    )
+
+
+def hosts_by_status() -> Json:
+    measuring = 'group by (instance, status) (pmu_derived_status{metric="$metric", status="ok"})'
+    count = f"count by (status) ({measuring} or {NOT_MEASURING})"
+    stat = panels.stat("Hosts", "By the status of the chosen metric.", count, COUNT, "{{status}}")
+    stat["options"]["textMode"] = "value_and_name"
+    return panels.in_words(stat)
+
+
+def hosts_by_share() -> Json:
+    bands = {
+        "below 10 %": (0, 0.1, "green"),
+        "10 to 40 %": (0.1, 0.4, "yellow"),
+        "40 to 65 %": (0.4, 0.65, "orange"),
+        "above 65 %": (0.65, 2, "red"),
+    }
+    counts = (
+        (band, f"sum(({BUSY_HOSTS} >= bool {low}) - ({BUSY_HOSTS} >= bool {high}))")
+        for band, (low, high, _) in bands.items()
+    )
+    graph = panels.graph(
+        "Hosts by share",
+        "Hosts with real traffic. Choose requests and bound to see comparable ones only.",
+        COUNT,
+        *counts,
+    )
+    colours = {band: colour for band, (_, _, colour) in bands.items()}
+    return panels.configure(panels.stacked(graph, colours), decimals=0)
+
+
+def distribution() -> list[Json]:
+    quantiles = panels.graph(
+        "Median and worst tenth",
+        "Of the hosts with real traffic, for each set of comparable hosts.",
+        SHARE,
+        (f"median: {KIND}", f"quantile by (requests, bound) (0.5, {BUSY_HOSTS})"),
+        (f"90th percentile: {KIND}", f"quantile by (requests, bound) (0.9, {BUSY_HOSTS})"),
+    )
+    by_cpu = panels.graph(
+        "By microarchitecture",
+        "Numerators over denominators. Lines are comparable if requests and bound agree.",
+        SHARE,
+        ("{{microarchitecture}}: " + KIND, f"microarchitecture:pmu_derived:ratio_rate5m{CHOSEN}"),
+    )
+    return [panels.configure(panels.in_words(graph), max=1) for graph in (quantiles, by_cpu)]
 
 
 def build() -> Json:
     board = Dashboard(
         FLEET,
         "Fleet",
-        "Which hosts read remote DRAM most. Needs pmu_exporter's recording rules.",
+        "Which hosts and workloads read remote DRAM most. Needs pmu_exporter's recording rules.",
         *variables(),
     )
-    board.add(
-        4,
-        panels.stat(
-            "Fleet's share",
-            "Numerators over denominators, for each set of comparable hosts.",
-            f"fleet:pmu_derived:ratio_rate5m{CHOSEN}",
-            SHARE,
-            KIND,
-        ),
-        panels.stat(
-            "Hosts",
-            "By the status of the chosen metric.",
-            "count by (status) (group by (instance, status)"
-            f' (pmu_derived_status{{metric="$metric", status="ok"}}) or {NOT_MEASURING})',
-            COUNT,
-            "{{status}}",
-        ),
-    )
-    board.add(11, worst_hosts())
+    board.link_to("Workload by name", WORKLOAD)
+    board.link_to("Any metric", METRIC)
+    board.add(5, fleets_share(), hosts_by_status())
+    board.add(8, shared.alerts("", "instance"))
+    board.add(10, worst_hosts())
+
+    board.heading("Workloads")
+    board.add(10, worst_workloads())
+    board.add(6, predicted_workloads())
 
     board.heading("Distribution")
-    board.add(
-        8,
-        panels.histogram(
-            "Hosts by share",
-            "Hosts with real traffic. Choose requests and bound to see comparable ones only.",
-            f"max by (instance, requests, bound) {BUSY_HOSTS}",
-        ),
-        panels.graph(
-            "Median and worst tenth",
-            "Of the hosts with real traffic, for each set of comparable hosts.",
-            SHARE,
-            (f"median: {KIND}", f"quantile by (requests, bound) (0.5, {BUSY_HOSTS})"),
-            (f"90th percentile: {KIND}", f"quantile by (requests, bound) (0.9, {BUSY_HOSTS})"),
-        ),
-        panels.graph(
-            "By microarchitecture",
-            "Numerators over denominators. Lines are comparable if requests and bound agree.",
-            SHARE,
-            (
-                "{{microarchitecture}}: " + KIND,
-                f"microarchitecture:pmu_derived:ratio_rate5m{CHOSEN}",
-            ),
-        ),
-    )
-    board.heading("Services and bandwidth")
-    board.add(9, worst_services(), busiest_memory())
+    board.add(9, *distribution())
+    board.add(9, hosts_by_share(), busiest_memory())
     board.heading("Not measured")
-    board.add(9, hosts_that_cannot_measure())
+    board.add(8, hosts_that_cannot_measure())
     return board.json

@@ -1,11 +1,14 @@
-"""One host, by NUMA node and by service. Reads only the exporter's own series."""
+"""One host, by NUMA node and by workload."""
 
-from . import panels
-from .layout import FLEET, HOST, INSTANCE_VARIABLE, SERVICE, Dashboard, multi_variable
-from .panels import BYTES_PER_SECOND, COUNT, SECONDS, SHARE, WATTS, Column, Json
-from .promql import DRAM, GRAPH, IPC, LATENCY, NOW, ON_HOST, REMOTE
-from .promql import cgroup_rate, cgroup_ratio, live_rate, part_of_remote_reads, quotient
+from . import panels, shared, tables
+from .layout import FLEET, HOST, INSTANCE_VARIABLE, METRIC, Dashboard, multi_variable
+from .panels import BYTES, BYTES_PER_SECOND, COUNT, SECONDS, SHARE, WATTS, Json
+from .promql import DRAM, IPC, LATENCY, NOW, ON_HOST, REMOTE, SCOPE_LABELS, SCOPES, STALLS
+from .promql import cgroup_ratio, covered_rate, node_ratio, part_of_remote_reads, per_node, ratio
+from .promql import with_scope, with_workload
+from .tables import Column, cell
 
+ITS_NODE = f'{ON_HOST}, scope="$scope"'
 BAND = (
     " The band is two standard errors of the exporter's window. Where the exporter reports cores"
     " or CPUs, their errors are taken to add up in full, so the band errs on the wide side."
@@ -18,36 +21,9 @@ def series(family: str, metric: str) -> str:
     return f'pmu_derived_{family}{{{ON_HOST}, metric="{metric}"}}'
 
 
-def by_node(aggregator: str, expr: str) -> str:
-    """Aggregates into a label `scope`, such as "node 1", whichever scope labels there are."""
-    expr = f'label_replace({expr}, "scope", "host", "", "")'
-    expr = f'label_replace({expr}, "scope", "socket $1", "socket", "(.+)")'
-    expr = f'label_replace({expr}, "scope", "node $1", "numa_node", "(.+)")'
-    expr = f'label_join({expr}, "scope", " ", "scope", "core_type")'
-    return f'{aggregator} by (scope) (label_replace({expr}, "scope", "$1", "scope", "(.*) "))'
-
-
-def rate(part: str, metric: str, span: str) -> str:
-    return live_rate(series(f"{part}_total", metric), span)
-
-
-def node_ratio(metric: str) -> str:
-    return quotient(
-        by_node("sum", rate("numerator", metric, GRAPH)),
-        by_node("sum", rate("denominator", metric, GRAPH)),
-    )
-
-
 def host_ratio(metric: str) -> str:
     """A hybrid CPU's two kinds of core stay apart: they may count different requests."""
-    return quotient(
-        f"sum by (core_type) {rate('numerator', metric, NOW)}",
-        f"sum by (core_type) {rate('denominator', metric, NOW)}",
-    )
-
-
-def only_its_node(expr: str) -> str:
-    return expr + ' and on (scope) label_replace(vector(1), "scope", "$scope", "", "")'
+    return ratio("pmu_derived", f'{ON_HOST}, metric="{metric}"', NOW, "core_type")
 
 
 def for_each_node(panel: Json) -> Json:
@@ -56,46 +32,31 @@ def for_each_node(panel: Json) -> Json:
 
 def node_band(title: str, about: str, metric: str, colour: str) -> Json:
     """Grafana fills between named series only, so each node gets a panel of its own."""
-    error, weight = series("standard_error", metric), rate("denominator", metric, GRAPH)
-    mean_error = quotient(
-        by_node("sum", f"{error} * {weight}"), by_node("sum", f"{weight} and {error}")
-    )
-    panel = panels.band_graph(
-        f"{title}: $scope",
-        about + BAND,
-        SHARE,
-        only_its_node(node_ratio(metric)),
-        f"2 * {mean_error}",
-        colour,
-    )
-    return for_each_node(panel)
+    error = f'numa_node:pmu_derived_standard_error:mean5m{{{ON_HOST}, metric="{metric}"}}'
+    value = with_scope(node_ratio(metric), ITS_NODE)
+    margin = "2 * " + with_scope(per_node("max", error), ITS_NODE)
+    return for_each_node(panels.band_graph(f"{title}: $scope", about + BAND, value, margin, colour))
 
 
-def slot_share(part: str) -> str:
+def slot_share(part: str, where: str = ON_HOST) -> str:
     """From the gauge, since most CPUs have totals for only some parts."""
-    return by_node("avg", f"pmu_topdown_{part}_ratio{{{ON_HOST}}}")
+    return with_scope(per_node("avg", f"pmu_topdown_{part}_ratio{{{ON_HOST}}}"), where)
 
 
 def topdown() -> Json:
     parts = {
         "retiring": "green",
-        "bad_speculation": "purple",
-        "frontend_bound": "blue",
-        "backend_bound": "orange",
+        "bad speculation": "purple",
+        "frontend bound": "blue",
+        "backend bound": "orange",
     }
     panel = panels.graph(
         "Pipeline slots: $scope",
         "Needs `topdown` among the host's metrics. On AMD, the SMT sibling has the rest." + MEAN,
         SHARE,
-        *((part.replace("_", " "), only_its_node(slot_share(part))) for part in parts),
+        *((part, slot_share(part.replace(" ", "_"), ITS_NODE)) for part in parts),
     )
-    defaults = panel["fieldConfig"]["defaults"]
-    defaults["custom"].update(lineWidth=1, fillOpacity=70, stacking={"mode": "normal"})
-    defaults["max"] = 1
-    for part, colour in parts.items():
-        fixed = {"color": {"mode": "fixed", "fixedColor": colour}}
-        panels.override(panel, part.replace("_", " "), fixed)
-    return for_each_node(panel)
+    return for_each_node(panels.configure(panels.stacked(panel, parts), max=1))
 
 
 def backend_causes() -> list[Json]:
@@ -103,7 +64,7 @@ def backend_causes() -> list[Json]:
         "memory_bound": "Slots that waited for data. Compare it with the node's remote share.",
         "core_bound": "Slots that waited for execution units, which no placement helps.",
     }
-    return [
+    graphs = (
         panels.graph(
             part.replace("_", " ").capitalize(),
             about + MEAN,
@@ -111,7 +72,8 @@ def backend_causes() -> list[Json]:
             ("{{scope}}", slot_share(part)),
         )
         for part, about in causes.items()
-    ]
+    )
+    return [panels.configure(graph, max=1) for graph in graphs]
 
 
 def headlines() -> list[Json]:
@@ -123,11 +85,11 @@ def headlines() -> list[Json]:
         SHARE,
         core_type,
     )
-    error["fieldConfig"]["defaults"]["decimals"] = 2
+    reads = covered_rate(
+        series("numerator_total", DRAM), series("covered_seconds_total", DRAM), NOW, "core_type"
+    )
     return [
-        panels.label_stat(
-            "CPU", "", f"pmu_cpu_info{{{ON_HOST}}}", "{{microarchitecture}} ({{cpu_id}})"
-        ),
+        panels.label_stat("CPU", "", f"pmu_cpu_info{{{ON_HOST}}}", "{{microarchitecture}}"),
         panels.stat(
             "Remote share",
             "Of the DRAM reads of the last five minutes.",
@@ -136,7 +98,7 @@ def headlines() -> list[Json]:
             core_type,
             panels.REMOTE_SHARE_STEPS,
         ),
-        error,
+        panels.configure(error, decimals=2),
         panels.stat(
             "Its coverage",
             "The share of the time that was really counted, on the worst CPU.",
@@ -154,54 +116,80 @@ def headlines() -> list[Json]:
         panels.stat(
             "DRAM reads/s",
             "Below a million, the shares hardly matter.",
-            f"sum by (core_type) {rate('numerator', DRAM, NOW)}",
+            f"sum by (core_type) {reads}",
             COUNT,
             core_type,
         ),
     ]
 
 
-def services() -> Json:
-    table = panels.table(
-        "Services",
-        "Over the last five minutes. Click a service to open it.",
-        {"cgroup": "Service"},
+def workloads() -> Json:
+    columns = shared.WorkloadColumns(ON_HOST)
+    return columns.table(
+        "Workloads",
+        "Click one to open it. Part: of all the host's remote reads." + shared.COLUMNS_ARE,
+        "workload -instance verdict",
         [
-            Column("Remote reads/s", cgroup_rate("numerator", REMOTE, NOW), COUNT),
-            Column("Part of all remote reads", part_of_remote_reads(NOW), SHARE),
-            Column("Remote share", cgroup_ratio(REMOTE, NOW), SHARE),
-            Column("DRAM share", cgroup_ratio(DRAM, NOW), SHARE),
-            Column("IPC", cgroup_ratio(IPC, NOW), COUNT),
+            columns.remote_reads(),
+            Column("Part", part_of_remote_reads(), SHARE),
+            columns.measured(),
+            columns.predicted(),
+            columns.cost(),
+            columns.cpus(),
+            Column("IPC", cgroup_ratio(IPC, NOW), COUNT, 2),
         ],
-        "Set `cgroups` in this host's config.",
+        "Set cgroups in this host's config.",
     )
-    return panels.link(table, "cgroup", SERVICE, instance="${instance:percentencode}")
 
 
-def bandwidth() -> Json:
-    def line(way: str) -> tuple[str, str]:
-        counter = f"pmu_memory_{way}_bytes_total{{{ON_HOST}}}"
-        return "{{scope}} " + way, by_node("sum", live_rate(counter, GRAPH))
+def workloads_over_time() -> list[Json]:
+    most = with_workload(f"topk(5, {shared.REMOTE_READS}{{{ON_HOST}}})")
+    free = f'pmu_numa_node_memory_bytes{{{ON_HOST}, state="free"}}'
+    return [
+        panels.graph(
+            "Remote reads a second", "The five most at each time.", COUNT, ("{{workload}}", most)
+        ),
+        panels.graph(
+            "Free memory",
+            "A node without room sends its workloads' new pages to the others.",
+            BYTES,
+            ("node {{numa_node}}", f"max by (numa_node) ({free})"),
+        ),
+    ]
 
-    return panels.graph(
-        "Memory bandwidth",
-        "From the memory controllers. Needs `memory_bandwidth` among the host's metrics.",
-        BYTES_PER_SECOND,
-        line("read"),
-        line("written"),
-    )
+
+def effects() -> list[Json]:
+    def graph(title: str, about: str, unit: str, metric: str) -> Json:
+        return panels.graph(title, about, unit, ("{{scope}}", with_scope(node_ratio(metric))))
+
+    return [
+        graph(
+            "Read latency, in cycles",
+            "Of all reads that left a core, those served by a cache included.",
+            COUNT,
+            LATENCY,
+        ),
+        graph("Stalled cycles", "They wait for a miss of the last cache.", SHARE, STALLS),
+        graph("Instructions per cycle", "", COUNT, IPC),
+    ]
 
 
 def sockets() -> list[Json]:
-    def lines(family: str, label: str, *values: str) -> list[tuple[str, str]]:
-        found = []
-        for value in values:
-            selector = f'{family}{{{ON_HOST}, {label}="{value}"}}'
-            expr = live_rate(selector, GRAPH) if family.endswith("_total") else selector
-            found.append(("{{scope}} " + value, by_node("sum", expr)))
-        return found
+    def lines(name: str, label: str, *values: str) -> list[tuple[str, str]]:
+        selectors = (f'{name}{{{ON_HOST}, {label}="{value.lower()}"}}' for value in values)
+        return [("{{scope}} " + value, with_scope(it)) for value, it in zip(values, selectors)]
 
+    bandwidth = (
+        ("{{scope}} " + way, with_scope(f"socket:pmu_memory_{way}_bytes:rate5m{{{ON_HOST}}}"))
+        for way in ("read", "written")
+    )
     return [
+        panels.graph(
+            "Memory bandwidth",
+            "From the memory controllers. Needs `memory_bandwidth` among the host's metrics.",
+            BYTES_PER_SECOND,
+            *bandwidth,
+        ),
         panels.graph(
             "DRAM latency",
             "From a miss of the last cache to its data, for the socket whose cores asked. It rises"
@@ -213,84 +201,79 @@ def sockets() -> list[Json]:
             "Traffic between sockets",
             "Data on UPI, QPI or xGMI. Needs `socket_link_traffic` among the host's metrics.",
             BYTES_PER_SECOND,
-            *lines("pmu_socket_link_bytes_total", "direction", "transmit", "receive"),
+            *lines("socket:pmu_socket_link_bytes:rate5m", "direction", "transmit", "receive"),
         ),
         panels.graph(
             "Power",
             "By the processor's own account. Needs `energy` among the host's metrics.",
             WATTS,
-            *lines("pmu_energy_joules_total", "domain", "package", "dram"),
+            *lines("socket:pmu_energy_joules:rate5m", "domain", "package", "DRAM"),
         ),
     ]
+
+
+def coverage() -> Json:
+    graph = panels.graph(
+        "Coverage",
+        "The share of the time that the least counted metric was on the counters. "
+        "Rotation keeps it level; a fall means that someone else took counters.",
+        SHARE,
+        ("{{scope}}", with_scope(per_node("min", f"pmu_derived_coverage_ratio{{{ON_HOST}}}"))),
+    )
+    return panels.configure(graph, max=1)
 
 
 def definitions() -> Json:
     status, info = (f"pmu_derived_{family}{{{ON_HOST}}}" for family in ("status", "info"))
     on = "on (job, metric, core_type)"
     newest = f"topk by (job, metric, core_type) (1, timestamp({info}))"
-    rows = f"{status} * {on} group_left (requests, bound, expr) {newest} or {on} {status}"
-    table = panels.table(
+    rows = f"{status} * {on} group_left (requests, bound) {newest} or {on} {status}"
+    table = tables.table(
         "Metrics",
-        "What each metric covers on this CPU, or why it is missing.",
-        {"metric": "Metric", "core_type": "Cores", "status": "Status"}
-        | {"requests": "Requests", "bound": "Bound", "expr": "Formula"},
-        [Column("", rows, COUNT)],
+        "What each metric covers on this CPU, or why it is missing. Click one to plot it.",
+        "metric core_type status requests bound",
+        [Column("", rows)],
         "The host is not scraped.",
     )
-    return panels.explain_status(table)
+    table["options"]["sortBy"] = [{"displayName": "Metric", "desc": False}]
+    variables = {"instance": "${instance:percentencode}", "metric": cell("metric")}
+    return tables.link(table, "metric", METRIC, **variables)
 
 
 def build() -> Json:
-    counted = (series("coverage_ratio", metric) for metric in (REMOTE, DRAM, RETIRING))
-    scopes = by_node("group", " or ".join(counted))
+    of_cores = f'pmu_derived_coverage_ratio{{{ON_HOST}, metric=~"{REMOTE}|{DRAM}|{RETIRING}"}}'
+    scopes = f"{SCOPES}{{{ON_HOST}}} and on ({SCOPE_LABELS}) {of_cores}"
     board = Dashboard(
         HOST,
         "Host",
-        "One host's memory locality, by NUMA node and by service.",
+        "One host's memory locality, by NUMA node and by workload.",
         INSTANCE_VARIABLE,
         multi_variable("scope", "Node", f"query_result({scopes})", regex='/scope="([^"]+)"/'),
     )
-    board.link_up("Fleet", FLEET)
+    board.link_to("Fleet", FLEET)
+    board.link_to("Any metric", METRIC, "instance")
     board.add(4, *headlines())
-
-    board.heading("Locality by NUMA node")
+    board.add(5, shared.alerts(ON_HOST, "-instance"))
     board.add(7, node_band("Remote share", "Of the node's DRAM reads.", REMOTE, "orange"))
-    board.add(7, node_band("DRAM share", "Of the reads that left a core.", DRAM, "blue"))
 
-    board.heading("Services")
-    board.add(8, services())
+    board.heading("Workloads")
+    board.add(8, workloads())
+    board.add(7, *workloads_over_time(), widths=(16, 8))
 
     board.heading("Effects")
-    board.add(
-        8,
-        panels.graph(
-            "Read latency, in cycles",
-            "Of all reads that left a core, those served by a cache included.",
-            COUNT,
-            ("{{scope}}", node_ratio(LATENCY)),
-        ),
-        panels.graph("Instructions per cycle", "", COUNT, ("{{scope}}", node_ratio(IPC))),
-        bandwidth(),
-    )
+    board.add(7, *effects())
+    board.add(7, node_band("DRAM share", "Of the reads that left a core.", DRAM, "blue"))
 
     board.heading("Sockets")
-    board.add(8, *sockets())
+    of_sockets = sockets()
+    board.add(7, *of_sockets[:2])
+    board.add(7, *of_sockets[2:])
 
     board.heading("Top-down")
     board.add(7, topdown())
     board.add(7, *backend_causes())
 
     board.heading("Trust")
-    coverage = by_node("min", f"pmu_derived_coverage_ratio{{{ON_HOST}}}")
-    board.add(
-        8,
-        panels.graph(
-            "Coverage",
-            "The share of the time that the node's least counted metric was on the counters. "
-            "Rotation keeps it level; a fall means that someone else took counters.",
-            SHARE,
-            ("{{scope}}", coverage),
-        ),
-        definitions(),
-    )
+    board.add(6, coverage())
+    board.add(12, definitions())
     return board.json

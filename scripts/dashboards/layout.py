@@ -1,10 +1,10 @@
 """A dashboard's frame: its variables, and the places of its panels."""
 
-from typing import Any
+from typing import Any, Sequence
 
 from .panels import DATASOURCE, Json
 
-FLEET, HOST, SERVICE = "pmu-fleet", "pmu-host", "pmu-service"
+FLEET, HOST, WORKLOAD, METRIC = "pmu-fleet", "pmu-host", "pmu-service", "pmu-metric"
 GRID_WIDTH = 24
 
 
@@ -54,27 +54,29 @@ class Dashboard:
             "panels": [],
         }
 
-    def link_up(self, title: str, uid: str) -> None:
+    def link_to(self, title: str, uid: str, *variables: str) -> None:
+        """Passes on only the named variables: another may have a different meaning there."""
+        query = "&".join(f"${{{name}:queryparam}}" for name in ("datasource", *variables))
         self.json["links"].append(
             {
                 "type": "link",
                 "title": title,
-                "url": f"/d/{uid}",
+                "url": f"/d/{uid}?{query}",
                 "icon": "dashboard",
                 "tooltip": "",
                 "tags": [],
                 "asDropdown": False,
                 "targetBlank": False,
-                "includeVars": True,
+                "includeVars": False,
                 "keepTime": True,
             }
         )
 
-    def add(self, height: int, *panels: Json) -> None:
-        """Puts panels of equal width side by side, below the others."""
-        width = GRID_WIDTH // len(panels)
+    def add(self, height: int, *panels: Json, widths: Sequence[int] = ()) -> None:
+        """Puts panels side by side, below the others. By default they are equally wide."""
+        widths = widths or [GRID_WIDTH // len(panels)] * len(panels)
         for index, panel in enumerate(panels):
-            place = {"x": index * width, "y": self.bottom, "w": width, "h": height}
+            place = {"x": sum(widths[:index]), "y": self.bottom, "w": widths[index], "h": height}
             self.json["panels"].append(
                 {"id": len(self.json["panels"]) + 1, "gridPos": place, **panel}
             )

@@ -1,7 +1,7 @@
-"""Grafana's JSON for each kind of panel that the dashboards use."""
+"""Grafana's JSON for numbers and graphs, and what all panels share."""
 
 import string
-from typing import Any, NamedTuple, Optional, Sequence
+from typing import Any, Optional
 
 Json = dict[str, Any]
 
@@ -11,8 +11,9 @@ COUNT = "short"
 BYTES_PER_SECOND = "Bps"
 SECONDS = "s"
 WATTS = "watt"
+BYTES = "bytes"
 
-# The same as on the status page; the upper one is also the alert's.
+# The same as on the status page.
 REMOTE_SHARE_STEPS = {
     "mode": "absolute",
     "steps": [
@@ -23,15 +24,7 @@ REMOTE_SHARE_STEPS = {
 }
 
 
-class Column(NamedTuple):
-    """A table's column of numbers."""
-
-    title: str
-    expr: str
-    unit: str
-
-
-def _target(index: int, expr: str, legend: str = "", kind: str = "range") -> Json:
+def target(index: int, expr: str, legend: str = "", kind: str = "range") -> Json:
     return {
         "refId": string.ascii_uppercase[index],
         "datasource": DATASOURCE,
@@ -45,7 +38,7 @@ def _target(index: int, expr: str, legend: str = "", kind: str = "range") -> Jso
     }
 
 
-def _panel(kind: str, title: str, about: str, targets: list[Json], **defaults: Any) -> Json:
+def new_panel(kind: str, title: str, about: str, targets: list[Json], **defaults: Any) -> Json:
     return {
         "type": kind,
         "title": title,
@@ -67,6 +60,12 @@ def override(panel: Json, field: str, properties: Json) -> Json:
     return panel
 
 
+def configure(panel: Json, **defaults: Any) -> Json:
+    """Sets properties of all series, and returns the panel."""
+    panel["fieldConfig"]["defaults"].update(defaults)
+    return panel
+
+
 def _legend(shown: bool) -> Json:
     return {
         "legend": {"showLegend": shown, "displayMode": "list", "placement": "bottom", "calcs": []},
@@ -78,16 +77,18 @@ def stat(
     title: str, about: str, expr: str, unit: str, legend: str = "", steps: Optional[Json] = None
 ) -> Json:
     """The present value. An instant query, so that what is no longer measured is not shown."""
-    panel = _panel(
+    panel = new_panel(
         "stat",
         title,
         about,
-        [_target(0, expr, legend, "instant")],
+        [target(0, expr, legend, "instant")],
         unit=unit,
         noValue="not measured",
     )
+    if unit == SHARE:
+        configure(panel, decimals=1)
     if steps:
-        panel["fieldConfig"]["defaults"]["thresholds"] = steps
+        configure(panel, thresholds=steps)
     panel["options"] = {
         "reduceOptions": {"calcs": ["last"]},
         "colorMode": "value" if steps else "none",
@@ -95,7 +96,8 @@ def stat(
         "justifyMode": "auto",
         "orientation": "auto",
         "textMode": "auto",
-        "wideLayout": True,
+        "wideLayout": False,  # Else a value stands next to the following name.
+        "text": {"titleSize": 14, "valueSize": 28},
         "showPercentChange": False,
         "percentChangeColorMode": "standard",
     }
@@ -111,11 +113,11 @@ def label_stat(title: str, about: str, expr: str, legend: str) -> Json:
 
 def graph(title: str, about: str, unit: str, *lines: tuple[str, str]) -> Json:
     """Each line is a legend and a query. Gaps stay gaps."""
-    panel = _panel(
+    panel = new_panel(
         "timeseries",
         title,
         about,
-        [_target(index, expr, legend) for index, (legend, expr) in enumerate(lines)],
+        [target(index, expr, legend) for index, (legend, expr) in enumerate(lines)],
         unit=unit,
         min=0,
         noValue="not measured",
@@ -126,18 +128,18 @@ def graph(title: str, about: str, unit: str, *lines: tuple[str, str]) -> Json:
     return panel
 
 
-def band_graph(title: str, about: str, unit: str, value: str, margin: str, colour: str) -> Json:
-    """One line inside its error band."""
+def band_graph(title: str, about: str, value: str, margin: str, colour: str) -> Json:
+    """A share inside its error band, on an axis that is the same in every copy of the panel."""
     panel = graph(
         title,
         about,
-        unit,
+        SHARE,
         ("value", value),
-        ("upper", f"({value}) + ({margin})"),
+        ("upper", f"clamp_max(({value}) + ({margin}), 1)"),
         ("lower", f"clamp_min(({value}) - ({margin}), 0)"),
     )
     panel["options"] = _legend(False)
-    panel["fieldConfig"]["defaults"]["color"] = {"mode": "fixed", "fixedColor": colour}
+    configure(panel, color={"mode": "fixed", "fixedColor": colour}, max=1)
     override(panel, "lower", {"custom.lineWidth": 0})
     return override(
         panel,
@@ -146,72 +148,26 @@ def band_graph(title: str, about: str, unit: str, value: str, margin: str, colou
     )
 
 
-def histogram(title: str, about: str, expr: str) -> Json:
-    """How many series have each share, in steps of five points."""
-    panel = _panel(
-        "histogram",
-        title,
-        about,
-        [_target(0, expr, kind="table")],
-        unit=SHARE,
-        displayName="Hosts",
-        color={"mode": "fixed", "fixedColor": "blue"},
-        custom={"fillOpacity": 70},
-    )
-    panel["options"] = {**_legend(False), "bucketSize": 0.05}
+def stacked(panel: Json, colours: dict[str, str]) -> Json:
+    """Stacks a graph's lines. `colours` may name some."""
+    custom = panel["fieldConfig"]["defaults"]["custom"]
+    custom.update(lineWidth=1, fillOpacity=70, stacking={"mode": "normal"})
+    for line, colour in colours.items():
+        override(panel, line, {"color": {"mode": "fixed", "fixedColor": colour}})
     return panel
 
 
-def table(
-    title: str, about: str, labels: dict[str, str], columns: Sequence[Column], empty: str
-) -> Json:
-    """Joins the columns' results on their labels, and sorts by the first column, downwards.
+def logarithmic(panel: Json) -> Json:
+    """Linear below 1, so that a count of zero is still drawn."""
+    scale = {"type": "symlog", "log": 10, "linearThreshold": 1}
+    panel["fieldConfig"]["defaults"]["custom"]["scaleDistribution"] = scale
+    return panel
 
-    `labels` gives the title of each label to show. A column without a title is not shown.
-    """
-    targets = [_target(index, column.expr, kind="table") for index, column in enumerate(columns)]
-    values = [f"Value #{target['refId']}" if len(targets) > 1 else "Value" for target in targets]
-    shown = {value: column for value, column in zip(values, columns) if column.title}
-    fields = [*labels, *shown]
 
-    panel = _panel("table", title, about, targets, noValue=empty)
-    panel["options"] = {"showHeader": True, "frameIndex": 0, "cellHeight": "sm"}
-    if shown:
-        panel["options"]["sortBy"] = [{"displayName": columns[0].title, "desc": True}]
+def in_words(panel: Json) -> Json:
+    """Turns label values in the names of series into words, such as "demand data, exact"."""
     panel["transformations"] = [
-        {"id": "merge", "options": {}},
-        {"id": "filterFieldsByName", "options": {"include": {"names": fields}}},
-        {"id": "organize", "options": {"indexByName": {f: i for i, f in enumerate(fields)}}},
+        {"id": "renameByRegex", "options": {"regex": old, "renamePattern": new}}
+        for old, new in (("/_/g", " "), ("/exact bound/", "exact"))
     ]
-    for label, name in labels.items():
-        override(panel, label, {"displayName": name, "noValue": "-"})
-    for value, column in shown.items():
-        override(panel, value, {"displayName": column.title, "unit": column.unit, "noValue": "-"})
     return panel
-
-
-def link(panel: Json, label: str, dashboard: str, **variables: str) -> Json:
-    """Makes a table's column open a dashboard. The cell becomes the variable of its name."""
-    variables[label] = "${__value.raw:percentencode}"
-    query = "".join(f"&var-{name}={value}" for name, value in variables.items())
-    url = f"/d/{dashboard}?${{__url_time_range}}&${{datasource:queryparam}}{query}"
-    return override(panel, label, {"links": [{"title": "Open", "url": url}]})
-
-
-def explain_status(panel: Json) -> Json:
-    """Spells out a table's `status` column."""
-    reasons = {
-        "partial": "some CPUs were not counted",
-        "paused": "resume it with SIGUSR2",
-        "no_pmu": "the kernel has no counters, as in most virtual machines",
-        "unsupported": "this CPU or kernel cannot count it",
-        "denied": "needs CAP_PERFMON, or CAP_SYS_ADMIN at perf_event_paranoid=3",
-        "error": "see the host's status page",
-        "implausible": "a counter stands still although its CPU works",
-        "starved": "another program holds the counters",
-        "pending": "just started",
-        "not_configured": "add it to the host's `metrics`",
-        "down": "the scrape fails",
-    }
-    texts = {status: {"text": f"{status}: {reason}"} for status, reason in reasons.items()}
-    return override(panel, "status", {"mappings": [{"type": "value", "options": texts}]})

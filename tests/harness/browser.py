@@ -45,9 +45,9 @@ class Browser:
     def close(self):
         self.driver.quit()
 
-    def open(self, url, width=1200, scheme="light"):
+    def open(self, url, width=1200, scheme="light", height=800):
         features = [{"name": "prefers-color-scheme", "value": scheme}]
-        screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
         self.driver.get(url)

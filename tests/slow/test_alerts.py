@@ -141,6 +141,7 @@ HEALTHY = {
     "knights-landing/stepped": 0.6,
 }
 SCENES = [*INCIDENTS, *FAULTS, *HEALTHY]
+WHOLE = "whole-host/mended"  # It has the series that only the dashboards' rules read.
 
 
 def series(*phases, **options):
@@ -220,7 +221,7 @@ def test_the_rules_read_only_series_that_the_exporter_has():
     rules = [*RECORDS.values(), *ALERTS.values()]
     text = " ".join(it["expr"] + it.get("annotations", {}).get("description", "") for it in rules)
     used = set(re.findall(r"(?<![\w:])pmu_\w+", text)) - {"pmu_exporter"}  # The job.
-    recorded = {name.partition("{")[0] for scene in SCENES for name in load(scene)}
+    recorded = {name.partition("{")[0] for scene in [*SCENES, WHOLE] for name in load(scene)}
     assert len(used) > 20 and used - recorded == set()
 
 
@@ -238,6 +239,9 @@ def vmalert(tmp_path_factory):
         storage = start(VictoriaMetrics(folder))
         for scene in SCENES:
             storage.add(replay([(scene, 30)], instance=scene), minutes_ago=15)
+        whole = replay([(WHOLE, 30)], instance=WHOLE)
+        of_sockets = {it: whole[it] for it in whole if re.search("energy|socket_link", it)}
+        storage.add(of_sockets, minutes_ago=15)
         storage.flush()
         yield start(Vmalert(folder, storage, FILES))
 

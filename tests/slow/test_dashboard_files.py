@@ -13,7 +13,9 @@ from harness.process import run
 pytestmark = pytest.mark.xdist_group("grafana_schema")
 
 UIDS = sorted(path.stem for path in grafana.FOLDER.glob("*.json"))
-PLUGINS = {"timeseries": "TimeSeries", "table": "Table", "stat": "Stat", "histogram": "Histogram"}
+PLUGINS = {"timeseries": "TimeSeries", "table": "Table", "stat": "Stat"}
+FOR_OLDER_GRAFANAS = {"custom.hidden"}
+LONGEST_QUERY = 1000
 
 # JSON has plain strings where the schema has enums.
 PRELUDE = """
@@ -32,6 +34,10 @@ def typescript_folder(tmp_path_factory):
     return folder
 
 
+def panels_of(uid):
+    return grafana.load(uid)["panels"]
+
+
 def typed_values(dashboard):
     """`Dashboard` leaves the panels' options and overrides open, so they get their own types."""
     yield "Dashboard", dashboard
@@ -44,9 +50,13 @@ def typed_values(dashboard):
             yield f"Partial<{plugin}.FieldConfig>", fields["defaults"]["custom"]
         for override in fields["overrides"]:
             for setting in override["properties"]:
-                custom, _, key = setting["id"].rpartition(".")
-                kind = f"Partial<{plugin}.FieldConfig>" if custom else "FieldConfig"
-                yield kind, {key: setting["value"]}
+                if setting["id"] in FOR_OLDER_GRAFANAS:
+                    continue
+                path, value = setting["id"].removeprefix("custom."), setting["value"]
+                kind = "FieldConfig" if path == setting["id"] else f"Partial<{plugin}.FieldConfig>"
+                if path == "hideFrom.viz":
+                    path, value = "hideFrom", {"viz": value, "legend": False, "tooltip": False}
+                yield kind, {path: value}
 
 
 def type_check(folder, dashboards, status):
@@ -93,6 +103,17 @@ def test_every_query_goes_to_the_chosen_data_source(uid):
     users = [variable for variable in variables if variable["type"] == "query"]
     users += [target for panel in dashboard["panels"] for target in panel.get("targets", [])]
     assert {user["datasource"]["uid"] for user in users} == {"${" + first["name"] + "}"}
+
+
+@pytest.mark.parametrize("uid", UIDS)
+def test_queries_are_short_enough_to_read(uid):
+    targets = [(it["title"], target) for it in panels_of(uid) for target in it.get("targets", [])]
+    assert [title for title, target in targets if len(target["expr"]) > LONGEST_QUERY] == []
+
+
+def test_the_copies_of_a_panel_have_the_same_axis():
+    repeated = [it["fieldConfig"]["defaults"] for it in panels_of("pmu-host") if "repeat" in it]
+    assert repeated and {(it.get("min"), it.get("max")) for it in repeated} == {(0, 1)}
 
 
 def test_grafana_is_told_the_shipped_scrape_interval():

@@ -1,7 +1,6 @@
 """Every query of the dashboards, on a real Prometheus with the shipped config and rules.
 
-It holds some minutes of six lab machines, and scrapes this host's daemon and a dead target. The
-lab has no memory controller, so bandwidth comes from made-up series on the host `simulated`.
+It holds some minutes of six lab machines, and scrapes this host's daemon and a dead target.
 """
 
 import contextlib
@@ -11,16 +10,15 @@ import pytest
 import yaml
 
 from harness import ROOT, host
+from harness.backfill import backfill
 from harness.daemon import Daemon, with_free_port
-from harness.fleet import SCRAPE_SECONDS, Recording, write_storage
+from harness.fleet import Recording, write_storage
 from harness.grafana import OpenDashboard
 from harness.lab import DRAM
 from harness.process import write_file
 from harness.prometheus import Prometheus
 
 pytestmark = pytest.mark.xdist_group("fleet")
-
-BANDWIDTH = {"read": (4e9, 1e9), "written": (2e9, 0.5e9)}  # Bytes a second on each socket.
 
 # Two services that wake now and then, on different sockets.
 SERVICES = r"""
@@ -48,7 +46,9 @@ METRICS = [
     "bus_locks_per_second",
 ]
 
-OF_SOCKETS = ["dram_latency", "socket_link_traffic", "energy"]
+OF_SOCKETS = ["memory_bandwidth", "dram_latency", "socket_link_traffic", "energy"]
+
+IN_GRAPHS = ["numa_node:pmu_scope_info:named", "numa_node:pmu_derived_standard_error:mean5m"]
 
 # Each `aggregate` occurs once.
 MACHINES = {
@@ -74,16 +74,6 @@ MACHINES = {
 def recordings(lab):
     found = {name: Recording(lab, **how) for name, how in MACHINES.items()}
     return found | {"unprivileged": Recording(lab, "icelake-sp", UNPRIVILEGED, n_scrapes=2)}
-
-
-def simulated_bandwidth():
-    for age in range(420, -1, -SCRAPE_SECONDS):
-        lines = ['pmu_cpu_info{microarchitecture="simulated",cpu_id="simulated"} 1']
-        for way, rates in BANDWIDTH.items():
-            for number, rate in enumerate(rates):
-                total = rate * (420 - age)
-                lines.append(f'pmu_memory_{way}_bytes_total{{socket="{number}"}} {total}')
-        yield age, "\n".join(lines)
 
 
 def shipped_config(ports):
@@ -118,7 +108,8 @@ def prometheus(recordings, binary, tmp_path_factory):
         ports = {"live": daemon.port, "dead": dead.getsockname()[1]}
 
         scrapes = {name: recording.scrapes for name, recording in recordings.items()}
-        storage = write_storage(folder, scrapes | {"simulated": simulated_bandwidth()})
+        storage = write_storage(folder, scrapes)
+        backfill(folder, storage, 8, IN_GRAPHS)
         server = start(Prometheus(folder, shipped_config(ports), storage))
         server.wait_for('instance:pmu_cpu_info:latest{instance="live"}')
         server.wait_for('ALERTS{alertname="PmuExporterDown"}')
@@ -142,6 +133,15 @@ def true_remote_share(recording, requests="demand_data", **where):
     return pytest.approx(traffic.share("remote_dram", DRAM, request=kinds, **where), rel=0.005)
 
 
+# The services here are nearly idle, and have no memory controller. test_dashboard_pictures.py has
+# busy ones.
+NEED_PLACEMENT = {
+    "Workloads",
+    "Workloads with the most remote DRAM reads",
+    "Workloads that are only predicted to read remote DRAM",
+}
+
+
 def test_every_rule_runs(prometheus):
     rules = [rule for group in prometheus.api("rules")["groups"] for rule in group["rules"]]
     assert rules and [rule for rule in rules if rule["health"] == "err"] == []
@@ -161,7 +161,7 @@ def test_the_right_alerts_are_pending(prometheus):
 def test_every_fleet_query_returns_data(show, metric):
     fleet = show("pmu-fleet", metric=metric)
     assert all(fleet.options.values()), fleet.options
-    assert fleet.lacking_data() == set()
+    assert fleet.lacking_data() <= NEED_PLACEMENT
 
 
 def test_the_host_with_the_step_tops_the_list(show, recordings):
@@ -188,7 +188,6 @@ def test_hosts_that_cannot_measure_say_why(show):
         ("dead", "down"),
         ("hybrid", "unsupported"),
         ("live", "not_configured"),
-        ("simulated", "not_configured"),
         ("unprivileged", "denied"),
     ]
 
@@ -196,46 +195,53 @@ def test_hosts_that_cannot_measure_say_why(show):
 def test_two_clicks_lead_from_the_fleet_to_a_service(show, recordings):
     fleet = show("pmu-fleet")
     worst = fleet.click("Worst hosts", "instance", fleet.rows("Worst hosts")[0])
-    rows = {row["cgroup"]: row for row in worst.rows("Services")}
-    assert sum(row["Part of all remote reads"] for row in rows.values()) == pytest.approx(1)
+    rows = {row["workload"]: row for row in worst.rows("Workloads")}
+    assert sum(row["Part"] for row in rows.values()) == pytest.approx(1)
 
-    for name, cpu in {"web.service": 0, r"db\x2dmain.service": 3}.items():
-        service = worst.click("Services", "cgroup", rows[f"/system.slice/{name}"])
-        assert service.lacking_data() == set()
-        (row,) = service.rows("The same service on every host")
-        assert row["Remote share"] == true_remote_share(recordings["stepped"], cpu=cpu)
+    for name, cpu in {"web": 0, "db-main": 3}.items():
+        service = worst.click("Workloads", "workload", rows[name])
+        ((_, line),), _ = service.results(service.panel("Measured remote share"))
+        assert line[-1] == true_remote_share(recordings["stepped"], cpu=cpu)
 
 
 def test_the_other_links_lead_to_their_row(show):
     fleet = show("pmu-fleet")
-    title = "Services with most remote DRAM reads"
-    row = fleet.rows(title)[-1]
-    service = fleet.click(title, "cgroup", row)
-    again = service.click("The same service on every host", "instance", row)
+    title = "Workloads with the most remote DRAM reads"
+    row = next(row for row in fleet.rows(title) if row["workload"] == "db-main")
+    service = fleet.click(title, "workload", row)
+    (namesake,) = service.rows("$same_name on every host")
+    again = service.click("$same_name on every host", "workload", namesake)
     assert (again.values["instance"], again.values["cgroup"]) == ("stepped", row["cgroup"])
 
 
 TOPDOWN = {"Pipeline slots: $scope", "Memory bound", "Core bound"}
-SOCKETS = {"DRAM latency", "Traffic between sockets", "Power"}
+SOCKETS = {"Memory bandwidth", "DRAM latency", "Traffic between sockets", "Power"}
+CGROUPS = {"Remote reads a second", "Free memory"}
 NO_REMOTE_SHARE = {"Remote share", "Its error", "Its coverage", "Remote share: $scope"}
+NODES = ["node 0", "node 1"]
+KINDS = ["node 0 efficiency", "node 0 performance"]
 
 
 @pytest.mark.parametrize(
     "instance, scopes, missing",
     [
-        ("stepped", ["node 0", "node 1"], set()),
-        ("by-cpu", ["node 0", "node 1"], {"Services"}),
-        ("by-socket", ["socket 0", "socket 1"], {"Services"}),
-        ("by-host", ["host"], {"Services"}),
-        ("hybrid", ["node 0 efficiency", "node 0 performance"], {"Services", *NO_REMOTE_SHARE}),
+        ("stepped", NODES, SOCKETS),
+        ("by-cpu", NODES, {"Alerts", *CGROUPS, *TOPDOWN, *SOCKETS}),
+        ("by-socket", ["socket 0", "socket 1"], CGROUPS | TOPDOWN),
+        ("by-host", ["host"], {"Alerts", *CGROUPS, *TOPDOWN, *SOCKETS}),
+        ("hybrid", KINDS, {"Alerts", *CGROUPS, *TOPDOWN, *SOCKETS, *NO_REMOTE_SHARE}),
     ],
 )
 def test_a_host_lacks_only_what_it_does_not_measure(show, instance, scopes, missing):
     board = show("pmu-host", instance=instance)
-    assert board.options["scope"] == scopes
-    topdown = TOPDOWN if instance != "stepped" else set()
-    sockets = SOCKETS if instance != "by-socket" else set()
-    assert board.lacking_data() == {"Memory bandwidth", *topdown, *sockets, *missing}
+    assert list(board.options["scope"]) == scopes
+    assert board.lacking_data() - NEED_PLACEMENT == {"Stalled cycles", *missing}
+
+
+@pytest.mark.parametrize("instance", MACHINES)
+def test_a_metric_and_an_event_can_be_plotted_with_any_aggregate(show, instance):
+    board = show("pmu-metric", instance=instance, metric="instructions_per_cycle", event="cycles")
+    assert board.lacking_data() == (set() if instance == "stepped" else {"By workload"})
 
 
 def test_each_socket_has_its_latency_links_and_power(show):
@@ -263,7 +269,8 @@ def test_the_pipelines_slots_add_up_and_show_the_step(show):
 
 def test_a_host_that_cannot_measure_shows_no_number(show):
     board = show("pmu-host", instance="unprivileged")
-    assert {panel["title"] for panel in board.panels} - board.lacking_data() == {"CPU", "Metrics"}
+    shown = {panel["title"] for panel in board.panels} - board.lacking_data()
+    assert shown == {"CPU", "Alerts", "Metrics"}
     assert {row["status"] for row in board.rows("Metrics")} == {"denied"}
 
 
@@ -278,13 +285,13 @@ def test_the_step_shows_inside_each_nodes_band(show, recordings):
         assert max(high - low for high, low in zip(upper, lower)) > 0
 
 
-def test_simulated_bandwidth(show):
+def test_memory_bandwidth_is_the_true_one(show, recordings):
     fleet = show("pmu-fleet")
     (row,) = fleet.rows("Busiest memory")
-    # Rates at the end of a recording fall as it recedes, alike for all series.
-    assert row["Read"] / row["Total"] == pytest.approx(2 / 3)
-
     board = fleet.click("Busiest memory", "instance", row)
-    for rates, lines in zip(BANDWIDTH.values(), board.results(board.panel("Memory bandwidth"))):
-        peaks = {labels["scope"]: max(values) for labels, values in lines}
-        assert peaks == pytest.approx({"socket 0": rates[0], "socket 1": rates[1]}, rel=0.001)
+    truth = recordings["by-socket"].guest.between(0, 4)
+    read, written = board.results(board.panel("Memory bandwidth"))
+    # A rate over five minutes of a shorter recording is too low, alike for all series.
+    shares = [line[-1] / row["Total"] for _, line in read + written]
+    moved = [truth.of_socket(n, f"dram_{way}_bytes") for way in ("read", "written") for n in (0, 1)]
+    assert shares == pytest.approx([it / sum(moved) for it in moved], rel=0.01)

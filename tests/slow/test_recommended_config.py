@@ -14,7 +14,11 @@ pytestmark = pytest.mark.xdist_group("recommended")
 
 HOST, CGROUP = "db-17", "/db.service"
 QUERIES = re.findall(r"```promql\n(.*?)```", (ROOT / "docs/runbook.md").read_text(), re.S)
-ONLY_FOR_FAULTS = {"Hosts that cannot measure"}
+ONLY_FOR_FAULTS = {
+    "Alerts",
+    "Hosts that cannot measure",
+    "Workloads that are only predicted to read remote DRAM",
+}
 
 SERVICE = f"""
 echo +memory >/sys/fs/cgroup/cgroup.subtree_control
@@ -47,6 +51,7 @@ def prometheus(lab, tmp_path_factory):
     [
         ("pmu-fleet", {}),
         ("pmu-host", {"instance": HOST}),
+        ("pmu-metric", {"instance": HOST}),
         ("pmu-service", {"instance": HOST, "cgroup": CGROUP}),
     ],
 )
