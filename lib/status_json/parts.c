@@ -31,3 +31,11 @@ void node_add_text(Node parent, const char *key, const char *text) {
 void node_add_number(Node parent, const char *key, double value) {
     json_add_number(parent.json, parent.item, key, value);
 }
+
+void node_add_named_number(Node parent, const char *name, double value) {
+    CLEANUP(buffer_done) Buffer printable = {0};
+    text_append_printable(&printable, name);
+    /* Unlike json_add(), this copies the key. cJSON writes what is not finite as null. */
+    parent.json->failed |=
+        printable.failed || !cJSON_AddNumberToObject(parent.item, printable.data, value);
+}

@@ -15,6 +15,8 @@ Node node_add_array(Node parent, const char *key);
 /* Spells out control characters and bad bytes, as the page does. An empty text gives null too. */
 void node_add_text(Node parent, const char *key, const char *text);
 void node_add_number(Node parent, const char *key, double value);
+/* For a key that comes from the user. */
+void node_add_named_number(Node parent, const char *name, double value);
 
 void status_json_add_domains(Node root, const Snapshot *snapshot);
 void status_json_add_workloads(Node root, const Snapshot *snapshot);

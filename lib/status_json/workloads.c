@@ -32,8 +32,8 @@ static void add_counts(Node row, const CgroupsSnapshot *cgroups, const WorkloadS
     node_add_number(row, "measured_remote_ratio", placement->measured_remote_ratio);
     Node metrics = node_add_object(row, "metrics");
     for (size_t i = 0; i < cgroups->n_metrics; i++)
-        node_add_number(metrics, cgroups->metric_names[i],
-                        workload->values ? workload->values->metric_values[i] : NAN);
+        node_add_named_number(metrics, cgroups->metric_names[i],
+                              workload->values ? workload->values->metric_values[i] : NAN);
 }
 
 static void add_nodes(Node list, const Snapshot *snapshot, const WorkloadSnapshot *workload) {
