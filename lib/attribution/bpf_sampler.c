@@ -107,7 +107,8 @@ static void add_always_on(const Plan *plan, const Turn *turn, const BpfRow *row,
                     row->counts[__builtin_ctzll(bits)];
 }
 
-/* The ended round's tally is empty by the next sweep. Filling it again keeps the other one small. */
+/* The ended round's tally is empty by the next sweep. Filling it again keeps the other one small.
+ */
 static void reuse_larger_tally(BpfSampler *sampler) {
     Tally *current = &sampler->tallies[sampler->current];
     Tally *ended = &sampler->tallies[!sampler->current];

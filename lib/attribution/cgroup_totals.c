@@ -320,12 +320,12 @@ int cgroup_totals_prepare(CgroupTotals *cgroups, const CgroupTotals *old) {
 }
 
 static void take_over_domain(CgroupTotals *cgroups, const CgroupTotals *old, size_t old_domain,
-                             const DomainMatch *match) {
+                             const DomainMatch *match, bool with_arrears) {
     Totals *to = &cgroups->totals[match->domain];
     const Totals *from = &old->totals[old_domain];
     bool with_window = window_adopt_rows(&to->window, &from->window);
     totals_take_over(to, OTHER, from, OTHER, match, with_window);
-    if (!cgroups->context->paused)
+    if (with_arrears)
         totals_take_over_arrears(to, from, match);
     /* The old samplers' last round may have found more cgroups. */
     for (size_t i = 0; i < old->registry.n_tracked; i++) {
@@ -349,14 +349,14 @@ static void take_over_times(CgroupTotals *cgroups, const CgroupTotals *old) {
 }
 
 void cgroup_totals_take_over(CgroupTotals *cgroups, const CgroupTotals *old,
-                             const DomainMatch *matches) {
+                             const DomainMatch *matches, bool with_arrears) {
     if (cgroups->method && old->method)
         cgroups->method->losses = old->method->losses;
     take_over_times(cgroups, old);
     for (size_t i = 0; i < old->plan->n_domains; i++)
         if (old->plan->domains[i].splits_cgroups && matches[i].domain != PLAN_NONE &&
             cgroups->plan->domains[matches[i].domain].splits_cgroups)
-            take_over_domain(cgroups, old, i, &matches[i]);
+            take_over_domain(cgroups, old, i, &matches[i], with_arrears);
     cgroups->carried_coverage = cgroups->method ? find_coverage(old) : NAN;
     cgroups->is_lossy = cgroups->carried_coverage < FULL_COVERAGE;
 }

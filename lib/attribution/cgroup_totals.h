@@ -44,7 +44,7 @@ Registry *cgroup_totals_registry(CgroupTotals *cgroups);
  * second follows the end of the old samplers, and takes @matches narrowed to cgroups. */
 int cgroup_totals_prepare(CgroupTotals *cgroups, const CgroupTotals *old);
 void cgroup_totals_take_over(CgroupTotals *cgroups, const CgroupTotals *old,
-                             const DomainMatch *matches);
+                             const DomainMatch *matches, bool with_arrears);
 
 typedef struct CgroupHealth {
     Unavailable unavailable;

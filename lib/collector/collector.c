@@ -13,12 +13,16 @@
 /* How far a change of the setup has come, for a reload or because the host has changed. */
 typedef enum Stage { STAGE_NONE, STAGE_MAKING, STAGE_TAKING_OVER, STAGE_FREEING } Stage;
 
+/* After a pause nothing is opened until the host was looked at, and the setup has followed it. */
+typedef enum Resuming { RESUMED, RESUMING_TO_LOOK, RESUMING_TO_FOLLOW } Resuming;
+
 struct Collector {
     CollectorOptions options;
     Context context;
     Edition edition;
     Watch watch;
     bool is_ready;
+    Resuming resuming;
 
     ReloadRequest request; /* Has a loader until its turn comes. */
     Stage stage;
@@ -118,6 +122,8 @@ static void start_change(Collector *collector, ReloadRequest request) {
     prepare_successor(collector, request);
     successor_start_making(&collector->successor);
     collector->stage = STAGE_MAKING;
+    if (collector->resuming == RESUMING_TO_LOOK)
+        collector->resuming = RESUMING_TO_FOLLOW;
     collector->stage_start_ns = context_now_ns(&collector->context);
 }
 
@@ -145,6 +151,8 @@ static void end_change(Collector *collector) {
     } else if (successor->result < 0) {
         postpone_replan(collector);
     }
+    if (collector->resuming == RESUMING_TO_FOLLOW)
+        collector->resuming = RESUMED;
     successor_start_freeing(successor);
     collector->stage = STAGE_FREEING;
     collector->stage_start_ns = context_now_ns(&collector->context);
@@ -210,13 +218,16 @@ uint64_t collector_step(Collector *collector) {
         collector->request = (ReloadRequest){0};
     } else if (collector->stage == STAGE_NONE) {
         follow_host(collector, context_now_ns(context));
+        if (collector->stage == STAGE_NONE)
+            collector->resuming = RESUMED;
     }
     follow_thread(collector);
     if (collector->stage == STAGE_TAKING_OVER)
         return context_now_ns(context);
 
-    uint64_t due_ns = step_setup(collector);
-    if (collector->stage == STAGE_NONE && !collector->request.load)
+    bool may_step = collector->resuming == RESUMED;
+    uint64_t due_ns = may_step ? step_setup(collector) : COLLECTOR_FINISHED;
+    if (may_step && collector->stage == STAGE_NONE && !collector->request.load)
         return due_ns;
     /* The longer the thread has taken, the less often it is looked at. */
     uint64_t now_ns = context_now_ns(context);
@@ -251,7 +262,7 @@ void collector_set_paused(Collector *collector, bool paused) {
         return;
     collector->context.paused = paused;
     collector->context.generation++;
-    /* A setup that was made during the pause must be probed before it opens anything. */
+    collector->resuming = paused ? RESUMED : RESUMING_TO_LOOK;
     collector->watch.next_poll_ns = collector->watch.next_kvm_poll_ns = 0;
     collector->watch.quiet_until_ns = 0;
 }

@@ -48,6 +48,14 @@ static void derive_last_values(const Takeover *takeover) {
     derived_update_nodes(takeover->from->derived, &takeover->to->context->online);
 }
 
+/* No slot makes up for a pause. */
+static bool has_met_pause(const Takeover *takeover) {
+    bool has_met = takeover->to->context->paused;
+    for (size_t i = 0; i < takeover->n_handovers; i++)
+        has_met |= takeover->handovers[i].was_paused;
+    return has_met;
+}
+
 static void carry_host_totals(const Takeover *takeover) {
     const Setup *from = takeover->from, *to = takeover->to;
     for (size_t i = 0; i < from->n_domains; i++) {
@@ -55,7 +63,7 @@ static void carry_host_totals(const Takeover *takeover) {
         if (match->domain == PLAN_NONE)
             continue;
         host_totals_take_over(&to->totals[match->domain], &from->totals[i], match);
-        if (!to->context->paused)
+        if (!has_met_pause(takeover))
             totals_take_over_arrears(&to->totals[match->domain].totals, &from->totals[i].totals,
                                      match);
         derived_take_over(&to->derived[match->domain], &from->derived[i], match);
@@ -65,7 +73,7 @@ static void carry_host_totals(const Takeover *takeover) {
 static void carry_cgroup_totals(const Takeover *takeover) {
     if (takeover->cgroup_matches)
         cgroup_totals_take_over(takeover->to->cgroups, takeover->from->cgroups,
-                                takeover->cgroup_matches);
+                                takeover->cgroup_matches, !has_met_pause(takeover));
 }
 
 uint64_t takeover_step(Takeover *takeover, uint64_t yield_ns) {

@@ -62,6 +62,7 @@ int handover_init(Handover *handover, Sampler *from, Sampler *to, Arena *arena) 
 static void begin(Handover *handover, uint64_t now_ns) {
     Sampler *from = handover->from, *to = handover->to;
     handover->has_begun = true;
+    handover->was_paused = from->round_is_paused;
     sampler_start_sweep(from, now_ns, true);
     if (!to)
         return;
@@ -159,12 +160,17 @@ static uint64_t advance(Handover *handover, uint64_t now_ns, uint64_t yield_ns) 
     return SAMPLER_FINISHED;
 }
 
+/* After a pause the old groups may no longer suit the host, so they are not opened again. */
+static bool is_still_closed(const Sampler *from) {
+    return from->round_is_paused && !from->is_sweeping;
+}
+
 uint64_t handover_step(Handover *handover, uint64_t yield_ns) {
     Sampler *from = handover->from;
     Context *context = from->context;
     uint64_t now_ns = context_now_ns(context);
     /* A pause or a stop must end a round of its own, since no slot makes up for that time. */
-    if (!handover->has_begun &&
+    if (!handover->has_begun && !is_still_closed(from) &&
         (from->is_sweeping || sampler_has_stalled(from, now_ns) ||
          (from->phase == PHASE_COUNTING && from->round_is_paused != context->paused))) {
         sampler_step(from, now_ns, yield_ns);
@@ -179,5 +185,6 @@ uint64_t handover_step(Handover *handover, uint64_t yield_ns) {
 }
 
 void handover_wait(const Handover *handover, uint64_t yield_ns) {
-    sampler_step(handover->from, context_now_ns(handover->from->context), yield_ns);
+    if (!is_still_closed(handover->from))
+        sampler_step(handover->from, context_now_ns(handover->from->context), yield_ns);
 }

@@ -8,6 +8,7 @@ typedef struct Handover {
     Sampler *from, *to;
     size_t *groups, *places; /* For each of the old ones, the new one that is the same, if any. */
     bool has_begun, was_stopped;
+    bool was_paused;     /* In the old sampler's last round. */
     uint64_t stepped_ns; /* When the last step ended. */
 } Handover;
 
