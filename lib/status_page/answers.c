@@ -1,23 +1,16 @@
 /* The three answers at the top. */
 #include "summary/answers.h"
 
-#include <string.h>
-
 #include "status_page/parts.h"
 
-static void write_answer(Buffer *out, Answer *answer) {
+static void write_answer(Buffer *out, const Answer *answer) {
     html_printf(out, "<div class='card answer'><h2>%s</h2><p class='big %s'>%s</p><p class='note'>",
                 answer->question, answer->tone, answer->text);
     if (answer->status != STATUS_OK) {
         page_write_status(out, answer->status);
         html_printf(out, " ");
     }
-    for (char *rest = answer->detail; rest;) {
-        const char *prose = strsep(&rest, "`"), *code = strsep(&rest, "`");
-        html_printf(out, "%s", prose);
-        if (code)
-            html_printf(out, "<code>%s</code>", code);
-    }
+    html_prose(out, answer->detail);
     html_printf(out, "</p></div>\n");
 }
 

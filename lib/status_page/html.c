@@ -23,8 +23,8 @@ static const char *entity(char character) {
 }
 
 /* Control characters and bad UTF-8 are spelled out, as in the log. */
-static void append_escaped(Buffer *out, const char *text) {
-    while (*text) {
+static void append_escaped_until(Buffer *out, const char *text, const char *end) {
+    while (text < end) {
         size_t length = MAX(utf8_character_length(text), 1);
         char character[5] = "", printable[17];
         memcpy(character, text, length);
@@ -33,6 +33,21 @@ static void append_escaped(Buffer *out, const char *text) {
         buffer_append_text(out, replacement ? replacement : printable);
         text += length;
     }
+}
+
+static void append_escaped(Buffer *out, const char *text) {
+    append_escaped_until(out, text, strchr(text, '\0'));
+}
+
+void html_prose(Buffer *out, const char *text) {
+    for (const char *start, *end; (start = strchr(text, '`')) && (end = strchr(start + 1, '`'));
+         text = end + 1) {
+        append_escaped_until(out, text, start);
+        buffer_append_text(out, "<code>");
+        append_escaped_until(out, start + 1, end);
+        buffer_append_text(out, "</code>");
+    }
+    append_escaped(out, text);
 }
 
 void html_fill(Buffer *out, const char *format, const char *const *texts) {

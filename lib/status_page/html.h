@@ -14,4 +14,7 @@
      html_fill(out, format, (const char *const[]){"", ##__VA_ARGS__} + 1))
 void html_fill(Buffer *out, const char *format, const char *const *texts);
 
+/* Appends @text, escaped, with what stands between a pair of backticks as code. */
+void html_prose(Buffer *out, const char *text);
+
 Figure figure_width(double share); /* For CSS: "36.50%". */

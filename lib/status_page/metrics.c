@@ -107,7 +107,8 @@ static void write_bars(Buffer *out, MetricView view) {
     const char *requests = view.metric->requests;
     if (requests && *requests && strcmp(requests, "all") != 0)
         html_printf(out, "Covers <code>%s</code>. ", requests);
-    html_printf(out, "%s</p>", view.metric->caveat ? view.metric->caveat : "");
+    html_prose(out, view.metric->caveat ?: "");
+    html_printf(out, "</p>");
 }
 
 static void write_card(Buffer *out, MetricView view) {
@@ -121,11 +122,13 @@ static void write_card(Buffer *out, MetricView view) {
     page_write_core_type(out, view.domain);
     html_printf(out, "</h3><p class='note'>%s</p>", metric->help ? metric->help : "");
 
-    if (status_is_measured(view.metric->status))
+    if (status_is_measured(view.metric->status)) {
         write_bars(out, view);
-    else
-        html_printf(out, "<p class='gap'>Not measured%s%s</p>", metric->cause ? ": " : ".",
-                    metric->cause ? metric->cause : "");
+    } else {
+        html_printf(out, "<p class='gap'>Not measured%s", metric->cause ? ": " : ".");
+        html_prose(out, metric->cause ?: "");
+        html_printf(out, "</p>");
+    }
     html_printf(out, "</article>\n");
 }
 

@@ -12,6 +12,14 @@ void page_write_status(Buffer *out, Status status) {
     html_printf(out, "<span class='tag %s'>%s</span>", tones[status], status_name(status));
 }
 
+void page_write_remedy(Buffer *out, const char *remedy) {
+    if (!*remedy)
+        return;
+    html_printf(out, "<p class='note'><b>Remedy:</b> ");
+    html_prose(out, remedy);
+    html_printf(out, "</p>");
+}
+
 void page_write_core_type(Buffer *out, const DomainSnapshot *domain) {
     if (domain->core_type)
         html_printf(out, " <span class='tag plain'>%s cores</span>", domain->core_type);

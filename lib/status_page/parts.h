@@ -7,6 +7,7 @@
 #define TOPDOWN_PREFIX "topdown_"
 
 void page_write_status(Buffer *out, Status status);
+void page_write_remedy(Buffer *out, const char *remedy);              /* Nothing if it is empty. */
 void page_write_core_type(Buffer *out, const DomainSnapshot *domain); /* Nothing unless hybrid. */
 
 /* The sections, in the page's order. Each writes nothing if it has nothing to show. */

@@ -66,9 +66,10 @@ static void write_problem(Buffer *out, Status status, const char *cause, const c
         html_printf(out, "<span class='tag warn'>warning</span>");
     else
         page_write_status(out, status);
-    html_printf(out, "<div><p>%s</p>", cause);
-    if (*remedy)
-        html_printf(out, "<p class='note'><b>Remedy:</b> %s</p>", remedy);
+    html_printf(out, "<div><p>");
+    html_prose(out, cause);
+    html_printf(out, "</p>");
+    page_write_remedy(out, remedy);
     html_printf(out, "</div></li>\n");
 }
 

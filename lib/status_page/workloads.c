@@ -6,11 +6,10 @@
 
 static void write_finding(Buffer *out, const WorkloadSnapshot *workload) {
     Finding finding = finding_describe(workload);
-    html_printf(out,
-                "<li><span class='tag warn'>%s</span><div><p>%s</p>"
-                "<p class='note'><b>Remedy:</b> %s</p><p class='note'>%s</p></div></li>\n",
-                verdict_name(workload->placement.verdict), finding.sentence, finding.remedy,
-                workload->path);
+    html_printf(out, "<li><span class='tag warn'>%s</span><div><p>%s</p>",
+                verdict_name(workload->placement.verdict), finding.sentence);
+    page_write_remedy(out, finding.remedy);
+    html_printf(out, "<p class='note'>%s</p></div></li>\n", workload->path);
 }
 
 static void write_counts(Buffer *out, const Findings *findings) {

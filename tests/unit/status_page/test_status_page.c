@@ -172,6 +172,17 @@ static void services_without_counters(Sample *sample) {
     sample->cgroups.n_metrics = 0;
 }
 
+static void misplaced_service(Sample *sample) {
+    static const NodeMemory nodes[N_NODES] = {{.number = 0}, {.number = 1}};
+    Placement *it = sample_add_cgroup(sample, "/far", 9e6, 10e6);
+    it->verdict = VERDICT_MEMORY_ELSEWHERE;
+    it->cpu_node = 0;
+    it->page_node = 1;
+    it->page_share = 0.9;
+    sample->workloads.n_nodes = N_NODES;
+    sample->workloads.nodes = nodes;
+}
+
 static void services_without_placement(Sample *sample) {
     for (int i = 0; i < 2; i++) {
         Placement *it = sample_add_cgroup(sample, i ? "/busy" : "/asleep", i * 1e6, i * 2e6);
@@ -230,6 +241,17 @@ static void sharing(Sample *sample) {
 static void markup(Sample *sample) {
     sample_put_text_everywhere(sample, "<x a='1' b=\"2\">&%s\n\xff");
     sample_aggregate_by_cpu(sample, 2);
+}
+
+static void commands(Sample *sample) {
+    sample_leave_unmeasured(sample, IPC, STATUS_ERROR);
+    sample->metrics[IPC].cause = "see `a`";
+    sample->metrics[REMOTE_SHARE].caveat = "See `b`.";
+    sample_add_problem(sample, STATUS_ERROR, "`c` failed", "run `d <e` or `f`");
+}
+
+static void lone_backtick(Sample *sample) {
+    sample_add_problem(sample, STATUS_ERROR, "no cgroup matches /a`b", "");
 }
 
 static void with_topdown(Sample *sample) {
@@ -346,6 +368,11 @@ static const struct PageCase {
      .shown = {"Problems error config.json:3: unknown key Remedy:", "warning listen needs"}},
     {"sharing the PMU shows in the plan", sharing,
      .shown = {"left to others for 75.0 %", "Reserved for others: 2"}},
+    {"commands are code", commands, .not_shown = {"`"},
+     .markup = "run <code>d &lt;e</code> or <code>f</code></p>"},
+    {"so are those of a workload's remedy", misplaced_service, .not_shown = {"`"},
+     .markup = "<code>migratepages PID 1 0</code>"},
+    {"a lone backtick is text", lone_backtick, .shown = {"matches /a`b"}, .not_shown = {"Remedy"}},
     {"users' text stays text", markup,
      .shown = {"&lt;x a=&#39;1&#39; b=&quot;2&quot;&gt;&amp;%s\\n\\xff"}, .no_markup = "<x"},
 };
