@@ -82,13 +82,6 @@ const GenericEvent *generic_find(const char *name) {
     return NULL;
 }
 
-const GenericEvent *generic_find_constant(const char *name) {
-    for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-        if (events[i].constant && strcasecmp(events[i].constant, name) == 0)
-            return &events[i];
-    return NULL;
-}
-
 /* In the order of the kernel's numbers. */
 typedef const char *const Synonyms[6];
 static Synonyms caches[] = {
@@ -100,6 +93,8 @@ static Synonyms caches[] = {
     {"branch", "branches", "bpu", "btb", "bpc"},
     {"node"},
 };
+static Synonyms cache_constants[ARRAY_SIZE(caches)] = {{"L1D"},  {"L1I"}, {"LL"},  {"DTLB"},
+                                                       {"ITLB"}, {"BPU"}, {"NODE"}};
 static Synonyms operations[] = {
     {"load", "loads", "read"},
     {"store", "stores", "write"},
@@ -107,33 +102,52 @@ static Synonyms operations[] = {
 };
 static Synonyms results[] = {{"refs", "Reference", "ops", "access"}, {"misses", "miss"}};
 
-/* Moves *cursor past a synonym and the dash behind it, and returns its row; else returns -1. */
-static int take_word(const char **cursor, Synonyms *rows, size_t n_rows) {
+/* Moves *cursor past a synonym and the @separator behind it. Returns its row, or -1. */
+static int take_word(const char **cursor, char separator, Synonyms *rows, size_t n_rows) {
     for (size_t row = 0; row < n_rows; row++)
         for (const char *const *word = rows[row]; *word; word++) {
             if (strncasecmp(*cursor, *word, strlen(*word)) != 0)
                 continue;
             const char *end = *cursor + strlen(*word);
-            if (*end == '\0' || (*end == '-' && end[1] != '\0')) {
-                *cursor = end + (*end == '-');
+            if (*end == '\0' || (*end == separator && end[1] != '\0')) {
+                *cursor = end + (*end == separator);
                 return (int)row;
             }
         }
     return -1;
 }
 
-const GenericEvent *generic_find_cache(const char *name) {
-    int cache = take_word(&name, caches, ARRAY_SIZE(caches));
-    int result = take_word(&name, results, ARRAY_SIZE(results));
-    int operation = take_word(&name, operations, ARRAY_SIZE(operations));
+/* Reads a cache of @names, then perhaps an operation and a result in either order. An operation
+ * that is left out is a read. */
+static const GenericEvent *parse_cache(const char *name, char separator, Synonyms *names,
+                                       int usual_result) {
+    int cache = take_word(&name, separator, names, ARRAY_SIZE(caches));
+    int result = take_word(&name, separator, results, ARRAY_SIZE(results));
+    int operation = take_word(&name, separator, operations, ARRAY_SIZE(operations));
     if (result < 0)
-        result = take_word(&name, results, ARRAY_SIZE(results));
+        result = take_word(&name, separator, results, ARRAY_SIZE(results));
     if (cache < 0 || name[0] != '\0')
         return NULL;
-    /* What is left out is a read, and an access. */
-    uint64_t config = (uint64_t)(cache | MAX(operation, 0) << 8 | MAX(result, 0) << 16);
+    result = result < 0 ? usual_result : result;
+    uint64_t config = (uint64_t)(cache | MAX(operation, 0) << 8 | result << 16);
     for (size_t i = 0; i < ARRAY_SIZE(events); i++)
         if (events[i].type == PERF_TYPE_HW_CACHE && events[i].config == config)
             return &events[i];
     return NULL;
+}
+
+const GenericEvent *generic_find_cache(const char *name) {
+    return parse_cache(name, '-', caches, PERF_COUNT_HW_CACHE_RESULT_ACCESS);
+}
+
+const GenericEvent *generic_find_constant(const char *name) {
+    for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+        if (events[i].constant && strcasecmp(events[i].constant, name) == 0)
+            return &events[i];
+    /* Unlike perf, libpfm4 counts misses unless it is told otherwise. */
+    static const char prefix[] = "PERF_COUNT_HW_CACHE_";
+    if (strncasecmp(name, prefix, strlen(prefix)) != 0)
+        return NULL;
+    return parse_cache(name + strlen(prefix), ':', cache_constants,
+                       PERF_COUNT_HW_CACHE_RESULT_MISS);
 }

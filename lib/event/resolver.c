@@ -50,7 +50,10 @@ static int unknown_name(const EventParse *parse, const char *name) {
     spellings_offer_names(parse, &near);
     const char *sources = "'pmu_exporter events' lists the names, and \"event_sources\" adds the "
                           "vendor's";
-    if (colon && !strchr(name, '.'))
+    if (colon && (parse->other || text_starts_with(name, "UNC_")))
+        sources = "an uncore event takes one umask and the vendor's name, which "
+                  "\"event_sources\" adds and 'pmu_exporter events \"UNC_*\"' lists";
+    else if (colon && !strchr(name, '.'))
         sources =
             "EVENT:UMASK must be known to libpfm4, if that is installed, or as EVENT.UMASK to "
             "\"event_sources\"; 'perf list tracepoint' lists the tracepoints";
@@ -279,16 +282,19 @@ static int split_suffixes(const Target *target, Spec *spec, Error *error) {
 
 static int other_libpfm_pmu(EventParse *parse, const char *name) {
     const Target *target = parse->target;
+    if (strcasestr(name, "rapl"))
+        return error_set(parse->error, -EINVAL, NO_ORIGIN,
+                         "the kernel has other names for these; write power/energy-pkg/ or "
+                         "power/energy-ram/, or use the metric 'energy'");
     for (size_t i = 0; i < target->n_kinds; i++)
         if (libpfm_pmu_is(&target->kinds[i], name)) {
             parse->result = (ResolvedEvent){.is_for_other_kind = true};
             return 0;
         }
-    return error_set(
-        parse->error, -ENOENT, NO_ORIGIN,
-        "'%s' is not libpfm4's name for the cores of %s; leave the prefix out, or give "
-        "the entry a \"cpu_id\"",
-        name, target->cpu_id.text);
+    return error_set(parse->error, -ENOENT, NO_ORIGIN,
+                     "'%s' is not libpfm4's name for a PMU of %s; leave the prefix out, or give "
+                     "the entry a \"cpu_id\"",
+                     name, target->cpu_id.text);
 }
 
 static int resolve_spec(EventParse *parse, Spec *spec) {
@@ -297,8 +303,15 @@ static int resolve_spec(EventParse *parse, Spec *spec) {
         r = spec_apply_modifiers(spec, &parse->result.event.encoding, parse->error);
     if (r < 0)
         return r;
-    if (spec->libpfm_pmu && !libpfm_pmu_is(parse->kind, spec->libpfm_pmu))
-        return other_libpfm_pmu(parse, spec->libpfm_pmu);
+    const char *prefix = spec->libpfm_pmu;
+    char uncore[NAME_MAX + 1];
+    if (prefix && spec->name && libpfm_uncore_name(parse->kind, prefix, uncore, sizeof(uncore))) {
+        r = uncore_enter_pmu(parse, uncore);
+        if (r < 0 || !parse->other)
+            return r;
+    } else if (prefix && !libpfm_pmu_is(parse->kind, prefix)) {
+        return other_libpfm_pmu(parse, prefix);
+    }
     r = spec->name ? resolve_name(parse, spec) : resolve_terms(parse, spec);
     if (r == 0 && spec->one_unit && !parse->other && !parse->result.lacks_pmu)
         return error_set(parse->error, -EINVAL, NO_ORIGIN,

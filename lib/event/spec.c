@@ -48,9 +48,15 @@ int spec_add_term(Spec *spec, Term term, Error *error) {
     return 0;
 }
 
+/* Like split(), but a comma within perf's quotes, as in name='a,b', ends no term. */
+static char *split_term(char *text) {
+    char *quote = text + strcspn(text, "',");
+    return split(*quote == '\'' ? strchr(quote + 1, '\'') ?: text : text, ",");
+}
+
 static int split_terms(char *list, Spec *spec, Error *error) {
     for (char *item = list, *rest = NULL; item; item = rest) {
-        rest = split(item, ",");
+        rest = split_term(item);
         char *value = split(item, "=");
         Term term = {.name = text_trim(item), .value = value ? text_trim(value) : NULL};
         if (term.name[0] == '\0')

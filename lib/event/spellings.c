@@ -72,6 +72,9 @@ static int try_generic(EventParse *parse, const char *name, const Spec *spec) {
 }
 
 static int try_other_generic_name(EventParse *parse, const char *name, const Spec *spec) {
+    /* L1D and ITLB are also events of Intel's, which count other things. */
+    if (spec->libpfm_pmu && !libpfm_pmu_is_perfs(spec->libpfm_pmu))
+        return 0;
     const GenericEvent *cache = generic_find_cache(name);
     if (cache && strncasecmp(name, "L2", 2) == 0)
         parse->result.warning = "as in perf, L2 stands for the last-level cache, which is often L3";
@@ -95,14 +98,14 @@ static int try_catalog(EventParse *parse, const char *name, UNUSED const Spec *s
 }
 
 /* The vendor knows best what a umask is, and libpfm4 which of several bits can be combined. */
-static int try_libpfm(EventParse *parse, const char *name, UNUSED const Spec *spec) {
+static int try_libpfm(EventParse *parse, const char *name, const Spec *spec) {
     int r = 0;
     if (strchr(name, ':') == strrchr(name, ':'))
         r = apply_named(parse, umasks_find_first(parse->kind->catalog, parse->kind->core, name));
     else if (umasks_are_flags(parse->kind, name))
         r = umasks_combine(parse, name);
     if (r == 0)
-        r = libpfm_apply(parse, name);
+        r = libpfm_apply(parse, spec->libpfm_pmu, name);
     return r != 0 ? r : umasks_combine(parse, name);
 }
 

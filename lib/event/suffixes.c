@@ -66,9 +66,12 @@ static bool find_term(const char *suffix, Term *ret) {
 /* Returns the modifiers that @suffix stands for, which may be none, or NULL if it is no such. */
 static const char *find_modifiers(const char *suffix) {
     static const Suffix levels[] = {
-        {"SUP", "k"}, {"USER", "u"}, {"u=1", "u"}, {"k=1", "k"},
-        {"h=1", "h"}, {"u=0", ""},   {"k=0", ""},  {"h=0", ""},
+        {"SUP", "k"}, {"USER", "u"}, {"u=1", "u"}, {"k=1", "k"},  {"h=1", "h"}, {"u=0", ""},
+        {"k=0", ""},  {"h=0", ""},   {"mg", "G"},  {"mg=1", "G"}, {"mh", "H"},  {"mh=1", "H"},
     };
+    /* libpfm4 takes these in either case. Its H and G would be perf's other modifiers. */
+    if (strcmp(suffix, "U") == 0 || strcmp(suffix, "K") == 0)
+        return suffix[0] == 'U' ? "u" : "k";
     for (size_t i = 0; i < ARRAY_SIZE(levels); i++)
         if (strcasecmp(suffix, levels[i].start) == 0)
             return levels[i].term;
@@ -118,10 +121,24 @@ static int apply_suffix(Splitting *splitting, const char *suffix, Error *error) 
     if (splitting->is_perfs && spec_is_modifier(suffix))
         return spec_refuse_modifier(suffix, error);
 
+    uint64_t code;
+    if (strcmp(suffix, "e") == 0 && !spec->libpfm_pmu &&
+        (strchr(splitting->name, '.') || spec_parse_raw(splitting->name, &code)))
+        return error_set(error, -EINVAL, NO_ORIGIN,
+                         "':e' asks perf for the PMU alone, and libpfm4 for edges; remove it, or "
+                         "write :e1 for edges");
+
+    /* On the uncore, libpfm4's t is the threshold. */
+    if (text_starts_with(suffix, "t=") && strncasecmp(splitting->name, "UNC_", 4) == 0)
+        return spec_add_term(spec, (Term){"thresh", suffix + 2}, error);
     Term term;
     if (find_term(suffix, &term))
         return spec_add_term(spec, term, error);
-    stpcpy(stpcpy(strchr(splitting->name, '\0'), ":"), suffix); /* It came from there. */
+    /* Intel's OFFCORE_RESPONSE:request=A:response=B is perf's OFFCORE_RESPONSE.A.B. */
+    bool is_part = text_starts_with(suffix, "request=") || text_starts_with(suffix, "response=");
+    stpcpy(stpcpy(strchr(splitting->name, '\0'), is_part ? "." : ":"), /* It came from there. */
+           is_part ? strchr(suffix, '=') + 1 : suffix);
+    splitting->is_perfs = false; /* As in L1D:REPLACEMENT. */
     return 0;
 }
 

@@ -33,6 +33,11 @@ static int mark_absent(EventParse *parse, const char *pmu_name) {
         parse, CHECK_ON_HOST, "no table says that the kernel has a PMU '%s' on this CPU", pmu_name);
 }
 
+int uncore_enter_pmu(EventParse *parse, const char *pmu_name) {
+    int r = target_find_pmu(parse->target, pmu_name, &parse->other, parse->error);
+    return r < 0 || parse->other ? r : mark_absent(parse, pmu_name);
+}
+
 /* Arm's meshes differ by model, which only the PMU itself tells. */
 static int check_identifier(EventParse *parse, const char *pattern) {
     const Host *host = parse->target->host;
@@ -84,10 +89,8 @@ int uncore_apply_name(EventParse *parse, const char *name, const Spec *spec) {
 
     parse->result.named = &named->event;
     if (!parse->other)
-        r = target_find_pmu(target, named->pmu_name, &parse->other, parse->error);
-    if (r == 0 && !parse->other)
-        r = mark_absent(parse, named->pmu_name);
-    else if (r == 0)
+        r = uncore_enter_pmu(parse, named->pmu_name);
+    if (r == 0 && parse->other)
         r = check_identifier(parse, named->compatible) ?: apply_terms(parse, named);
     return r < 0 ? r : 1;
 }

@@ -12,3 +12,6 @@ void uncore_offer_names(const EventParse *parse, NearMatches *near);
 
 /* Finds the counters and the filter of an event of parse->other, once all its terms are applied. */
 int uncore_validate(EventParse *parse, const Spec *spec);
+
+/* Makes @pmu_name the event's PMU, or marks the event as unsupported if the target has no such. */
+int uncore_enter_pmu(EventParse *parse, const char *pmu_name);
