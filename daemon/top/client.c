@@ -31,7 +31,7 @@ static void curl_freep(char **text) {
 
 /* The address of the page or of the metrics will do, also below a proxy's prefix. */
 static CURLUcode aim_at_route(CURLU *url, char *path) {
-    static const char *const endings[] = {"/", ROUTE, "/metrics"};
+    static const char *const endings[] = {"/", ROUTE, "/metrics", "/still"};
     for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
         if (text_ends_with(path, endings[i]))
             path[strlen(path) - strlen(endings[i])] = '\0';

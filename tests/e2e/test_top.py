@@ -152,7 +152,8 @@ def test_a_daemon_that_is_not_there_is_named(top):
 @pytest.mark.parametrize(
     "form, path",
     [("127.0.0.1:{}", ""), (":{}", ""), ("http://127.0.0.1:{}/metrics", ""),
-     ("http://127.0.0.1:{}/api/v1/status", ""), ("http://127.0.0.1:{}/behind/", "/behind")],
+     ("http://127.0.0.1:{}/api/v1/status", ""), ("http://127.0.0.1:{}/still", ""),
+     ("http://127.0.0.1:{}/behind/", "/behind")],
 )
 def test_any_address_of_the_daemon_will_do_and_no_proxy_is_asked(top, status_server, form, path):
     top("--url", form.format(status_server.server_port), env={"http_proxy": status_server.url})
