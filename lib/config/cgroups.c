@@ -101,7 +101,8 @@ static int read_texts(const Reader *reader, const cJSON *object, Field field, si
     int r = read_list(reader, list, field, max, &ret->n_names);
     if (r < 0 || !list)
         return r;
-    ret->is_set = true;
+    /* A drop-in appends, also to a list that an earlier file has left at its default. */
+    ret->replaces_default = reader_origin(reader, list).file == reader_origin(reader, object).file;
     ret->names = ARENA_NEW(&reader->config->arena, const char *, ret->n_names);
     if (!ret->names)
         return error_out_of_memory(reader->error);
@@ -134,11 +135,12 @@ int read_cgroups(const Reader *reader, const cJSON *node) {
     if (r == 0)
         r = read_texts(reader, node, (Field){"match", "[" EXAMPLE_PATTERN "]"}, CONFIG_MAX_PATTERNS,
                        read_pattern, &match);
-    if (r == 0 && match.is_set && match.n_names == 0)
+    if (r == 0 && match.replaces_default && match.n_names == 0)
         return reader_refuse(reader, find_member(node, "match"),
                              "'match' is empty; write it like [" EXAMPLE_PATTERN
                              "], or remove it to track all services and containers");
     cgroups->n_patterns = match.n_names;
     cgroups->patterns = match.names;
+    cgroups->keeps_shapes = !match.replaces_default;
     return r;
 }

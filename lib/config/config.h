@@ -59,7 +59,7 @@ typedef struct WebConfig {
 
 /* Which of the host's metrics or events are split per cgroup. */
 typedef struct SeriesChoice {
-    bool is_set; /* Else all are. */
+    bool replaces_default; /* Else the names add to it. */
     size_t n_names;
     const char **names; /* As they are served. */
 } SeriesChoice;
@@ -71,6 +71,7 @@ typedef struct CgroupsConfig {
     unsigned max;
     bool placement;
     SeriesChoice metrics, events;
+    bool keeps_shapes; /* The patterns add to those workloads. */
 } CgroupsConfig;
 
 typedef struct DropIn {

@@ -23,11 +23,26 @@ static bool is_same_entry(const cJSON *a, const cJSON *b) {
     return n_keys == (size_t)cJSON_GetArraySize(b);
 }
 
-/* Whether @entry only adds options, such as "optional", to the plain @name. */
-static bool adds_options(const cJSON *entry, const cJSON *name) {
+/* Returns the built-in metric or the event that @entry asks for by its name alone, perhaps with
+ * options such as "optional". Else returns NULL. */
+static const cJSON *plain_name(const cJSON *entry) {
+    if (!cJSON_IsObject(entry))
+        return cJSON_IsString(entry) ? entry : NULL;
     const cJSON *event = find_member(entry, "event"), *label = find_member(entry, "name");
-    return cJSON_IsString(name) && !(event && label) && cJSON_Compare(event ?: label, name, true) &&
-           !find_member(entry, "expr") && !find_member(entry, "cpu_id");
+    if ((event && label) || find_member(entry, "expr") || find_member(entry, "cpu_id") ||
+        cJSON_GetArraySize(entry) > MOST_KEYS)
+        return NULL;
+    return cJSON_IsString(event ?: label) ? event ?: label : NULL;
+}
+
+/* Gives @entry the options of @earlier that it does not set itself. */
+static void inherit_options(cJSON *entry, cJSON *earlier) {
+    cJSON *option = cJSON_IsObject(earlier) ? earlier->child : NULL;
+    for (cJSON *next; option; option = next) {
+        next = option->next;
+        if (!find_member(entry, option->string))
+            cJSON_AddItemToArray(entry, cJSON_DetachItemViaPointer(earlier, option));
+    }
 }
 
 /* Two teams may well ask for the same, and then it is measured once. */
@@ -37,13 +52,17 @@ static void append_entries(cJSON *list, cJSON *added) {
         n_earlier = 0; /* It will be refused. */
     while (added->child) {
         cJSON *entry = cJSON_DetachItemViaPointer(added, added->child), *earlier = list->child;
+        const cJSON *name = plain_name(entry);
         for (size_t i = 0; entry && i < n_earlier; i++) {
-            if (is_same_entry(entry, earlier) || adds_options(earlier, entry))
+            bool is_namesake = name && cJSON_Compare(name, plain_name(earlier), true);
+            if (is_same_entry(entry, earlier) || (is_namesake && cJSON_IsString(entry))) {
                 cJSON_Delete(TAKE(entry));
-            else if (adds_options(entry, earlier))
+            } else if (is_namesake) {
+                inherit_options(entry, earlier);
                 cJSON_ReplaceItemViaPointer(list, earlier, TAKE(entry));
-            else
+            } else {
                 earlier = earlier->next;
+            }
         }
         if (entry)
             cJSON_AddItemToArray(list, entry);

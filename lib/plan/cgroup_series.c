@@ -62,9 +62,8 @@ static bool is_listed(const SeriesChoice *choice, const char *name) {
 
 static bool splits_metric(const HostPlan *plan, const DomainPlan *planned, const Metric *metric) {
     const SeriesChoice *choice = &plan->settings->cgroups.metrics;
-    bool is_chosen = choice->is_set
-                         ? is_listed(choice, metric->name) || is_listed(choice, metric->set)
-                         : !is_topdown(plan, metric);
+    bool is_chosen = is_listed(choice, metric->name) || is_listed(choice, metric->set) ||
+                     (!choice->replaces_default && !is_topdown(plan, metric));
     return planned->splits_cgroups && is_chosen && !cgroup_series_obstacle(plan, metric);
 }
 
@@ -87,7 +86,8 @@ static int add_domain(HostPlan *plan, const DomainPlan *planned, const bool *for
     int r = 0;
     for (size_t i = 0; r >= 0 && planned->splits_cgroups && i < domain->n_events; i++)
         if (planned->plan->events[i].n_sources > 0 &&
-            (choice->is_set ? is_listed(choice, domain->events[i].label) : !for_topdown[i]))
+            (is_listed(choice, domain->events[i].label) ||
+             (!choice->replaces_default && !for_topdown[i])))
             r = add_series(&names->events, plan->cgroup_series.event_labels,
                            domain->events[i].label);
     for (const Metric *it = domain->metrics; r >= 0 && it < domain->metrics + domain->n_metrics;

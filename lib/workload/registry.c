@@ -51,7 +51,8 @@ void registry_done(Registry *registry) {
 /* The length of the nearest of @path and its ancestors that the config selects, or 0. */
 static size_t match_nearest(Registry *registry, const char *path) {
     const CgroupsConfig *config = registry->config;
-    size_t longest = config->n_patterns == 0 ? shapes_match_nearest(path) : 0;
+    size_t longest =
+        config->n_patterns == 0 || config->keeps_shapes ? shapes_match_nearest(path) : 0;
     for (size_t i = 0; i < config->n_patterns; i++) {
         size_t length = glob_match_nearest(config->patterns[i], path);
         registry->pattern_has_matched[i] |= length > 0;

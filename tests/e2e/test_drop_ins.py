@@ -54,6 +54,29 @@ def test_objects_are_merged(drop_in, check):
     assert check(config)["cgroups"] == {"series_per_cgroup": 3, "max_series": 30}
 
 
+def test_a_later_file_sets_the_options_of_an_entry(drop_in, check):
+    def plan(*entries):
+        return check({"metrics": [*entries, "dram_read_ratio"], "events": crowd})["plans"]
+
+    crowd = [f"r{code:x}" for code in range(0x120, 0x130)]
+    high, low = ({"name": "branch_miss_ratio", "priority": level} for level in ("high", "low"))
+    as_high, as_low = plan(high), plan(low)
+    assert as_high != as_low
+    drop_in("a.json", {"metrics": [{"name": "branch_miss_ratio", "optional": True}]})
+    assert plan(high) == as_high
+    drop_in("b.json", {"metrics": [low]})
+    assert plan(high) == as_low
+
+
+def test_a_drop_in_does_not_narrow_what_is_split_by_default(drop_in, check):
+    config = {"metrics": ["instructions_per_cycle", "branch_miss_ratio"], "cgroups": {}}
+    before = check(config)["cgroups"]
+    drop_in("a.json", {"cgroups": {"metrics": ["branch_miss_ratio"], "events": ["page-faults"]}})
+    assert check(config)["cgroups"] == before
+    del config["cgroups"]
+    assert check(config)["cgroups"]["series_per_cgroup"] < before["series_per_cgroup"]
+
+
 def test_a_path_starts_at_the_drop_in(drop_in, check):
     drop_in("mine.txt", "76.00 MY.CYCLES\n")
     drop_in("a.json", {"event_sources": ["mine.txt"], "events": ["MY.CYCLES"]})

@@ -123,6 +123,17 @@ def test_a_very_long_name_hides_no_other_cgroup(services, start_daemon):
     assert tracked(daemon.next_round(), services) == names
 
 
+def test_a_drop_ins_pattern_adds_to_the_search(services, start_daemon, tmp_path):
+    found = f"kubepods/pod0b3a6f52-1c1e-4f0a-9d53-7a1f6c2e8b41/{ID}"
+    services.make(found)
+    services.make("mine")
+    (tmp_path / "config.json.d").mkdir()
+    drop_in = {"cgroups": {"match": [f"{services.path}/mine"]}}
+    (tmp_path / "config.json.d/a.json").write_text(json.dumps(drop_in))
+    daemon = start_daemon({"metrics": [], "cgroups": {}})
+    assert tracked(daemon.next_round(), services) == {found, "mine"}
+
+
 def test_a_pattern_that_matches_nothing_is_named(services, start_daemon, exporter, config_file):
     services.make("docker/a")
     services.make("b.service")
@@ -205,6 +216,6 @@ def test_of_two_branches_the_higher_is_watched(services, start_daemon, tmp_path)
         'mount --bind "$1" "$3"; mount --bind "$2" "$4"; '
         "findmnt -rno TARGET -t cgroup2 | grep ^/sys/ | xargs umount"
     )
-    prefix = after_mounts(script, services.make("a.service"), services.folder, *mounts)
+    prefix = host.after_mounts(script, services.make("a.service"), services.folder, *mounts)
     daemon = start_daemon({"metrics": [], "cgroups": {}}, prefix=prefix)
     daemon.scrape_until(lambda scrape: scrape.select("pmu_cgroup_info", cgroup="/a.service"))

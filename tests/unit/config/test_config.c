@@ -151,7 +151,8 @@ static void test_cgroups_default_to_all_of_every_workload(UNUSED void **state) {
     assert_int_equal(config->cgroups.n_patterns, 0);
     assert_int_equal(config->cgroups.max, 500);
     assert_true(config->cgroups.placement);
-    assert_false(config->cgroups.metrics.is_set || config->cgroups.events.is_set);
+    assert_false(config->cgroups.metrics.replaces_default ||
+                 config->cgroups.events.replaces_default);
 }
 
 static void test_cgroups_choose_series_by_their_served_names(UNUSED void **state) {
@@ -162,7 +163,7 @@ static void test_cgroups_choose_series_by_their_served_names(UNUSED void **state
     assert_string_equal(config->cgroups.metrics.names[0], "custom_m");
     assert_string_equal(config->cgroups.metrics.names[1], "custom_m");
     assert_string_equal(config->cgroups.metrics.names[2], "l2_hit_ratio");
-    assert_true(config->cgroups.events.is_set && config->cgroups.events.n_names == 0);
+    assert_true(config->cgroups.events.replaces_default && config->cgroups.events.n_names == 0);
     assert_false(config->cgroups.placement);
 }
 
