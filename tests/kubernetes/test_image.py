@@ -1,5 +1,6 @@
 """The archive that scripts/image writes."""
 
+import contextlib
 import json
 import tarfile
 
@@ -10,9 +11,9 @@ from harness.kubernetes import VERSION
 from harness.process import run
 
 
-@pytest.fixture(scope="module")
-def contents(image):
-    """The image's config, and its files by their paths."""
+@contextlib.contextmanager
+def opened(image):
+    """The image's config, and its only layer."""
     with tarfile.open(image) as archive:
 
         def blob(descriptor):
@@ -22,7 +23,14 @@ def contents(image):
         manifest = json.load(blob(entry))
         (layer,) = manifest["layers"]
         with tarfile.open(fileobj=blob(layer)) as files:
-            return json.load(blob(manifest["config"]))["config"], {it.name[1:]: it for it in files}
+            yield json.load(blob(manifest["config"]))["config"], files
+
+
+@pytest.fixture(scope="module")
+def contents(image):
+    """The image's config, and its files by their paths."""
+    with opened(image) as (config, files):
+        return config, {it.name[1:]: it for it in files}
 
 
 def test_its_user_is_not_root_and_can_change_nothing(contents):
@@ -32,6 +40,15 @@ def test_its_user_is_not_root_and_can_change_nothing(contents):
     assert {(it.uid, it.mode) for it in files.values()} == {(0, 0o644), (0, 0o755)}
     programs = {path for path, it in files.items() if "/bin/" in path}
     assert programs == {"/usr/bin/pmu_exporter", "/usr/bin/pmu_top"}
+
+
+def test_the_daemon_is_hardened(image, tmp_path):
+    program = tmp_path / "pmu_exporter"
+    with opened(image) as (_, files):
+        program.write_bytes(files.extractfile("./usr/bin/pmu_exporter").read())
+    dynamic = run("readelf", "--wide", "--dynamic", "--dyn-syms", program).stdout
+    for mark in ("NOW PIE", "__stack_chk_fail", "__snprintf_chk"):
+        assert mark in dynamic
 
 
 def test_what_others_wrote_comes_with_its_licence(contents):
