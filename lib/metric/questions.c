@@ -1,5 +1,6 @@
 #include "metric/questions.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -30,11 +31,18 @@ bool questions_scopes_have_whole_cores(Builder *builder, size_t kind) {
     return !questions_ask(builder, TOPOLOGY_SPLIT_CORE | (halves ? TOPOLOGY_LONE_THREAD : 0));
 }
 
-/* As in perf, the firmware's table of NVDIMMs tells. */
+/* As in perf, the firmware's table of NVDIMMs tells. Container runtimes hide /sys/firmware, but not
+ * the bus that Linux makes from that table. */
 static bool has_persistent_memory(const Host *host) {
     char path[PATH_MAX];
     snprintf(path, sizeof(path), "%s/sys/firmware/acpi/tables/NFIT", host->root);
-    return access(path, F_OK) == 0;
+    if (access(path, F_OK) == 0)
+        return true;
+    snprintf(path, sizeof(path), "%s/sys/bus/nd/devices/ndbus*/nfit", host->root);
+    glob_t buses = {0};
+    bool found = glob(path, GLOB_NOSORT, NULL, &buses) == 0;
+    globfree(&buses);
+    return found;
 }
 
 static int read_slots(Builder *builder, size_t kind, double *ret) {

@@ -129,6 +129,27 @@ static void test_value(void **state) {
     }
 }
 
+static const struct PmemCase {
+    const char *name, *path;
+    double answer;
+} pmem_signs[] = {
+    {"the firmware's table shows persistent memory", "sys/firmware/acpi/tables/NFIT", 2},
+    {"so does its bus, in a container", "sys/bus/nd/devices/ndbus1/nfit/revision", 2},
+    {"another bus does not", "sys/bus/nd/devices/ndbus0/provider", 1},
+};
+
+static void test_pmem(void **state) {
+    const struct PmemCase *row = *state;
+    CLEANUP(rig_free)
+    Rig *rig = server_with("[" PERF("m", "(2 if #has_pmem else 1) * cycles / TSC", "1") "]");
+    scratch_write(rig->host->root, "", "%s", row->path);
+    start(rig, "\"window\": \"3s\"", "\"vendor:m\"");
+    rig_run(rig, SECONDS(8));
+    CLEANUP(arena_done) Arena arena = {0};
+    assert_near(rig_metric(rig, config_vendor_name(&arena, "m")).values[0].value, row->answer,
+                1e-3);
+}
+
 #define SHARE PERF("tma_share", "25 * cycles / instructions", "1percent")
 
 static const struct FormulaCase {
@@ -224,6 +245,7 @@ static void test_a_short_window_gives_a_status_and_no_value(UNUSED void **state)
 int main(void) {
     Suite suite = {0};
     ADD_ROWS(&suite, values, test_value);
+    ADD_ROWS(&suite, pmem_signs, test_pmem);
     ADD_ROWS(&suite, formulas, test_formula);
     ADD_TEST(&suite, test_an_entry_does_not_change_what_a_vendor_means);
     ADD_TEST(&suite, test_a_total_is_a_counter_that_survives_a_reload);
