@@ -46,6 +46,13 @@ static const struct Meaning *find_meaning(const SyscallError *failure) {
     static const struct Meaning locked = {
         EPERM, STATUS_ERROR, "the limit on locked memory is reached",
         "raise LimitMEMLOCK= (ulimit -l) by 516 KiB for each CPU, and reload"};
+    /* Older profiles of CRI-O and Podman answer so to a container that has only SYS_ADMIN. */
+    static const struct Meaning hidden = {
+        ENOSYS, STATUS_DENIED, "the container's seccomp profile or sandbox hides perf events",
+        "add PERFMON to " POD_CAPABILITIES
+        ", even beside SYS_ADMIN; if it has that, change its seccompProfile or runtimeClassName"};
+    if (failure->step <= SYSCALL_OPEN && failure->code == ENOSYS && in_container())
+        return &hidden;
     if (failure->step == SYSCALL_MAP && failure->code == EPERM)
         return &locked;
     if (failure->step == SYSCALL_OPEN && failure->code == EINVAL)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/container.h"
 #include "base/text.h"
 #include "summary/cgroup_ranking.h"
 #include "summary/figure.h"
@@ -52,7 +53,8 @@ static void say_what_was_checked(Answer *out, const char *checked) {
         TEXT_APPEND(out->detail, " This CPU's events were checked %s, not on hardware.", how);
     else
         TEXT_APPEND(out->detail, " This CPU's events were not checked on hardware.");
-    TEXT_APPEND(out->detail, " `sudo pmu_exporter verify` tests them on this host.");
+    TEXT_APPEND(out->detail, " `%spmu_exporter verify` tests them on this host.",
+                remedy_here("sudo ", ""));
 }
 
 static void answer_trust(Answer *out, const Locality *share, const char *checked) {

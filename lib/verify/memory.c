@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/container.h"
 #include "base/file.h"
 #include "verify/loops.h"
 #include "verify/proc_field.h"
@@ -109,11 +110,11 @@ int memory_check_room(const char *root, int node, Error *error) {
 }
 
 static int placement_error(Error *error, const char *call, int code) {
+    /* No capability makes containerd's default profile allow move_pages. */
+    const char *remedy = remedy_here("; allow that call in the seccomp profile",
+                                     "; set seccompProfile.type to Unconfined in the pod's spec");
     return error_set(error, -code, NO_ORIGIN, "cannot place memory on a node: %s: %s%s", call,
-                     strerror(code),
-                     code == EPERM ? "; allow that call in the seccomp profile, which in a "
-                                     "container may take CAP_SYS_NICE"
-                                   : "");
+                     strerror(code), code == EPERM ? remedy : "");
 }
 
 /* MPOL_BIND would call the OOM killer if the node filled up meanwhile. This spills over instead,

@@ -1,5 +1,7 @@
 """Other ways to install it, and pods whose spec lacks something. They all start together."""
 
+import errno
+import pathlib
 import re
 
 import pytest
@@ -7,9 +9,12 @@ import pytest
 from harness import ROOT
 from harness.certificates import CLIENT, SERVER, Identity
 from harness.kubernetes import CHART, patiently
+from harness.process import write_file
 
 TOKEN = "0123456789abcdef"
 HOST_WORDS = re.compile(r"systemd|systemctl|\bunit\b|\bboot\b|Limit[A-Z]|as root")
+PROFILE = pathlib.Path("/var/lib/kubelet/seccomp/no-perf.json")
+NO_PERF = {"names": ["perf_event_open"], "action": "SCMP_ACT_ERRNO", "errnoRet": errno.ENOSYS}
 
 
 def secret_key(name, key):
@@ -20,6 +25,11 @@ VARIANTS = {
     "no-capability": {"capabilities": []},
     "perfmon": {"capabilities": ["PERFMON"], "hostPaths": {"containerLogs": ""}},
     "sys-admin": {"capabilities": ["SYS_ADMIN"], "port": 9999},
+    "no-call": {
+        "podSecurityContext": {
+            "seccompProfile": {"type": "Localhost", "localhostProfile": PROFILE.name}
+        }
+    },
     "no-cgroups": {"hostPaths": {"cgroups": ""}},
     "bad-config": {"config": {"agregate": "host"}},
     "https": {"tls": {"secretName": "server"}, "bearerToken": {"secretName": "token"}},
@@ -54,6 +64,8 @@ def secrets(tmp_path_factory):
 @pytest.fixture(scope="module")
 def started(cluster, operator_kinds, secrets):
     """started(name) waits for that variant's pod."""
+    PROFILE.parent.mkdir(exist_ok=True)
+    write_file(PROFILE, {"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [NO_PERF]})
     cluster.kubectl("apply", "--filename", ROOT / "kubernetes/manifests.yaml")
     for name, values in VARIANTS.items():
         cluster.add_namespace(name, "privileged")
@@ -91,6 +103,12 @@ def test_without_a_capability_it_starts_and_names_the_one_to_add(started):
     assert exporter.scrape_until(bool, "a scrape").event_status("page-faults") == "denied"
     check_remedy(exporter, "cannot open", "PERFMON")
     assert "in cgroups.events" not in exporter.log
+
+
+def test_a_profile_that_hides_the_call_is_no_lack_of_a_pmu(started):
+    exporter = started("no-call")
+    assert exporter.scrape_until(bool, "a scrape").event_status("page-faults") == "denied"
+    check_remedy(exporter, "hides perf events", "seccompProfile")
 
 
 def test_without_bpf_it_reads_records_and_says_so(started):
