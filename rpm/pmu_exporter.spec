@@ -15,6 +15,9 @@
 %define systemd_postun_with_restart() systemctl daemon-reload && { [ $1 -eq 0 ] || systemctl try-restart %{?*}; } || :
 %endif
 
+# The alerts link to the runbook in this folder.
+%global _docdir_fmt pmu-exporter
+
 Name:           pmu_exporter
 Version:        2.0.0
 Release:        1%{?dist}

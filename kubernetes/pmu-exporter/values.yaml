@@ -48,6 +48,8 @@ podMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+  # Where you serve docs/runbook.md. By default, the alerts link to the Debian package's file.
+  runbookUrl: ""
 
 # A ConfigMap for each dashboard, which Grafana's sidecar finds by these labels.
 dashboards:

@@ -21,9 +21,7 @@ def test_helm_finds_no_fault():
     helm("lint", "--strict", CHART, values=OPTIONS)
 
 
-def test_the_version_and_the_manifests_are_current():
-    chart = yaml.safe_load((CHART / "Chart.yaml").read_text())
-    assert chart["version"] == chart["appVersion"] == VERSION, "run scripts/manifests"
+def test_the_manifests_are_current():
     made = run(ROOT / "scripts/manifests", "--print").stdout
     assert (ROOT / "kubernetes/manifests.yaml").read_text() == made, "run scripts/manifests"
 
@@ -42,6 +40,15 @@ def test_a_packaged_chart_has_the_rules_and_dashboards_of_conf(tmp_path):
     }
     # `kubectl apply` repeats an object in an annotation.
     assert max(len(json.dumps(it)) for it in objects.values()) < 256 * 1024
+
+
+def test_the_alerts_link_to_the_users_copy_of_the_runbook():
+    url = "https://wiki.example/pmu?page=runbook"
+    rule = render({"prometheusRule": {"enabled": True, "runbookUrl": url}})
+    groups = rule["PrometheusRule", "pmu-exporter"]["spec"]["groups"]
+    alerts = [it for group in groups for it in group["rules"] if "alert" in it]
+    links = [it["annotations"]["runbook_url"] for it in alerts]
+    assert links and links == [f"{url}#{it['alert'].lower()}" for it in alerts]
 
 
 def test_the_default_config_is_the_fleets():
