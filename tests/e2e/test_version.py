@@ -10,6 +10,10 @@ COPIES = [
     ("CHANGELOG.md", r"^## (\S+)"),
     ("debian/changelog", r"^pmu-exporter \((.*)\)"),
     ("rpm/pmu_exporter.spec", r"^Version: *(\S+)"),
+    ("kubernetes/pmu-exporter/Chart.yaml", r"^version: (\S+)"),
+    ("kubernetes/pmu-exporter/Chart.yaml", r"^appVersion: (\S+)"),
+    ("kubernetes/manifests.yaml", r'image: ".*:(.*)"'),
+    ("docs/kubernetes.md", r"docker://\S+:(\S+)"),
 ]
 
 
