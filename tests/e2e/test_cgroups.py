@@ -63,10 +63,10 @@ def assert_adds_up(scrape):
 
 
 def unsampled_faults(work):
-    """Calls work(), and returns the faults on the workers' CPU that no reader of samples can place.
+    """Calls work(), and returns the faults on the workers' CPU that no observer of switches can place.
 
-    Some kernels count the switches of certain tasks but write no sample for them, so that the
-    owner of the faults up to the next sample is unknown. On the others, this returns 0.
+    Some kernels count the switches of certain tasks, but neither write a sample nor call BPF for
+    them, so the owner of the faults up to the next sample is unknown. On the others, this is 0.
     """
     ring_bytes, head_offset, sample = 16 << 20, 1024, struct.Struct("16xQQ")
     with contextlib.ExitStack() as stack:
@@ -95,11 +95,7 @@ def unsampled_faults(work):
 def assert_work_is_credited(daemon, services, work, pages):
     """work() touches so many pages in each service. Returns the scrape after it."""
     before = daemon.scrape().by("cgroup", EVENTS, event="page-faults")
-    if daemon.scrape().select("pmu_cgroup_method_info", method="records"):
-        unsampled = unsampled_faults(work)
-    else:
-        unsampled = 0
-        work()
+    unsampled = unsampled_faults(work)
     scrape = daemon.next_round()
     assert_adds_up(scrape)
     missing = 0
@@ -109,7 +105,8 @@ def assert_work_is_credited(daemon, services, work, pages):
         assert faults < 1.01 * expected
         missing += max(0.99 * expected - faults, 0)
     assert missing <= unsampled
-    assert not missing or scrape.value("pmu_cgroup_coverage_ratio") < 1
+    if missing and scrape.select("pmu_cgroup_method_info", method="records"):
+        assert scrape.value("pmu_cgroup_coverage_ratio") < 1
     return scrape
 
 
