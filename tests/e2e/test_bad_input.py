@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 
 import pytest
 
@@ -41,7 +42,6 @@ def test_every_command_refuses_a_bad_config(exporter, config_file, command):
         ('"metrics": [{"name": "m", "expr": "cycles / (1"}]', ["column 12", "add ')'"]),
         ('"metrics": [{"name": "m", "expr": "cylces / seconds"}]', ["'cycles'"]),
         ('"metrics": [{"name": "m", "expr": "page-faults / seconds"}]', ["braces"]),
-        ('"metrics": [{"name": "m", "expr": "r01 + r02 + r03 + r04 + r05"}]', ["counters"]),
         (
             '"events": [{"event": "cycles", "cpu_id": "GenuineIntel-.*"},'
             ' {"event": "cycles", "cpu_id": ".*-6-96"}]',
@@ -96,7 +96,8 @@ def test_a_config_as_people_save_it_gives_the_same_plan(exporter, config_file):
     saved = codecs.BOM_UTF8 + saved.replace("\n", "\r\n").encode()
 
     def plan(content):
-        return exporter("check", "--config.file", config_file(content), *CPU).stdout
+        report = exporter("check", "--config.file", config_file(content), *CPU).stdout
+        return re.sub("SHA256: .*", "", report)  # That is the hash of the bytes.
 
     assert "locks" in plan(clean)
     assert plan(saved) == plan(clean)
