@@ -7,6 +7,7 @@
 #include "parts.h"
 #include "spelling.h"
 #include "summary/metric_view.h"
+#include "summary/sockets.h"
 
 #define MIN_BAR_WIDTH 14
 #define MAX_BAR_WIDTH 40
@@ -263,16 +264,23 @@ static bool is_host_total(const cJSON *metric) {
            !text_starts_with(name, "custom_") && !text_starts_with(name, "vendor_");
 }
 
-static void draw_host_total(Canvas *canvas, const cJSON *metric) {
+/* A metric that is one figure of a socket shares a line with the others of its topic. */
+static SocketFigure label_of(const cJSON *metric) {
+    if (text_is(metric, "name", "memory_bandwidth"))
+        return (SocketFigure){.topic = "Bandwidth"};
+    for (size_t i = 0; i < N_SOCKET_FIGURES; i++)
+        if (text_is(metric, "name", socket_figures[i].metric))
+            return socket_figures[i];
+    return (SocketFigure){.topic = text_of(metric, "name")};
+}
+
+static void draw_host_total(Canvas *canvas, const cJSON *metric, const char *name) {
     const cJSON *rates = metric_rates(metric), *rate;
-    canvas_put(canvas, STYLE_PLAIN,
-               text_is(metric, "name", "memory_bandwidth") ? "Bandwidth" : text_of(metric, "name"));
     if (!rates)
-        draw_total(canvas, "", host_value(metric, metric));
+        draw_total(canvas, name ?: "", host_value(metric, metric));
     cJSON_ArrayForEach (rate, rates)
-        draw_total(canvas, strcmp(rate->string, "total") == 0 ? "" : rate->string,
+        draw_total(canvas, name ?: (strcmp(rate->string, "total") == 0 ? "" : rate->string),
                    spell_rate(metric, sum_rates(metric, rate->string)));
-    canvas_end_line(canvas);
 }
 
 void draw_host_totals(Canvas *canvas, const cJSON *document) {
@@ -281,9 +289,22 @@ void draw_host_totals(Canvas *canvas, const cJSON *document) {
         if (text_is(metric, "name", "topdown_retiring_ratio") &&
             cJSON_GetArraySize(list_of(metric, "nodes")) > 0)
             draw_topdown(canvas, document, text_of(metric, "core_type"));
-    cJSON_ArrayForEach (metric, metrics)
-        if (is_host_total(metric))
-            draw_host_total(canvas, metric);
+    const char *topic = NULL;
+    cJSON_ArrayForEach (metric, metrics) {
+        if (!is_host_total(metric))
+            continue;
+        SocketFigure label = label_of(metric);
+        if (!topic || strcmp(topic, label.topic) != 0) {
+            if (topic)
+                canvas_end_line(canvas);
+            topic = label.topic;
+            canvas_put(canvas, STYLE_PLAIN, topic);
+            canvas_pad(canvas, STYLE_PLAIN, TOTALS_INDENT - 2);
+        }
+        draw_host_total(canvas, metric, label.name);
+    }
+    if (topic)
+        canvas_end_line(canvas);
 }
 
 void draw_problem(Canvas *canvas, const cJSON *problem) {

@@ -60,6 +60,26 @@ def test_it_shows_metrics_that_it_does_not_know(show, status_server):
     )
 
 
+def test_the_sockets_figures_take_a_line_for_each_topic(show, status_server):
+    def total(name, unit, rate):
+        return metric(name, [{"total": rate}] * 2, kind="total", unit=unit, scope="Socket")
+
+    status_server.document["metrics"] += [
+        metric("dram_latency_local", [(100, 1e9)], None, "ratio", "seconds", "Socket"),
+        metric("dram_latency_remote", [(160, 1e9)], None, "ratio", "seconds", "Socket"),
+        total("socket_link_traffic_transmit", "bytes", 1e9),
+        total("socket_link_traffic_receive", "bytes", 2e9),
+        total("energy_package", "joules", 100),
+        total("energy_dram", "joules", 10),
+    ]
+    assert (
+        "Bandwidth  read 11 GB/s  written 4 GB/s\n"
+        "DRAM latency  local 100 ns  remote 160 ns\n"
+        "Links      sent 2 GB/s  received 4 GB/s\n"
+        "Power      package 200 W  DRAM 20 W\n"
+    ) in show()
+
+
 def test_the_hosts_top_down_weighs_each_node_by_its_slots(show, status_server):
     status_server.document["metrics"] = parts = [
         metric("topdown_retiring_ratio", [0.1, 0.5]),
