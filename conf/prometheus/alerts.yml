@@ -52,8 +52,9 @@ groups:
             reads come from cgroups without series; the status page lists the largest.{{ end }}
           runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmuremotedramsharehigh
           runbook: >-
-            The exporter's status page says for each workload where it runs, where its pages are,
-            and what to do. Without `cgroups`, compare numastat -p PID with taskset -cp PID for the
+            Run pmu_top on the host, or in the exporter's pod with kubectl exec -it. It says for
+            each workload where it runs, where its pages are, and what to do, as does the status
+            page. Without `cgroups`, compare numastat -p PID with taskset -cp PID for the NUMA
             node's busiest processes, and move their pages with migratepages.
 
       # Measured. An unpinned workload spans nodes, so that verdict counts only well above chance.
@@ -132,8 +133,10 @@ groups:
             {{- end }}
           runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmuworkloadmisplaced
           runbook: >-
-            The description has the remedy. The exporter's status page shows whether it worked. If
-            the workload interleaves its memory on purpose, silence this alert for its name.
+            The description has the remedy. Run migratepages as root on the host, for a pod or a
+            container too, with each PID in the cgroup's cgroup.procs. pmu_top and the exporter's
+            status page show whether it worked. If the workload interleaves its memory on purpose,
+            silence this alert for its name.
 
       # Predicted from CPU time and pages where reads are not measured, as in most VMs.
       - alert: PmuWorkloadMisplacementPredicted
@@ -234,11 +237,11 @@ groups:
           description: "Events and metrics that miss some or all CPUs: {{ $value }}."
           runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmucountersstarved
           runbook: >-
-            Another program holds counters or the offcore registers. Look for perf, a profiler or
-            a second exporter: find /proc/*/fd -lname '*perf_event*' lists who has events open.
-            Stop it, or measure less. Counting resumes by itself. The status "partial" has other
-            causes too, such as a counter that stands still on some CPUs. The exporter's status
-            page names the cause.
+            Another program holds counters or the offcore registers. Look for perf, a profiler or a
+            second exporter: as root on the host, not in a pod, find /proc/*/fd -lname
+            '*perf_event*' lists who has events open. Stop it, or measure less. Counting resumes by
+            itself. The status "partial" has other causes too, such as a counter that stands still
+            on some CPUs. pmu_top and the exporter's status page name the cause.
 
       - alert: PmuCountersDenied
         expr: count without (event, status, core_type) (pmu_event_status{status="denied"})
@@ -251,8 +254,9 @@ groups:
           runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmucountersdenied
           runbook: >-
             The exporter needs CAP_PERFMON, or CAP_SYS_ADMIN where kernel.perf_event_paranoid is
-            above 2, as on Debian. In a container, the seccomp filter must also allow
-            perf_event_open. The status page and the journal give the remedy for this host.
+            above 2, as on Debian. The unit grants them, and for a pod the chart's `capabilities`.
+            In a container, the seccomp filter must also allow perf_event_open. The status page and
+            the log (journalctl -u pmu_exporter, or kubectl logs) give the remedy for this host.
 
       - alert: PmuCountersFailing
         expr: |
@@ -265,10 +269,11 @@ groups:
           description: "Events that fail: {{ $value }}."
           runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmucountersfailing
           runbook: >-
-            The status page and journalctl -u pmu_exporter name the event, the CPU, the error and
-            the remedy. Run pmu_exporter check on the host to try a mended config. The status
-            "implausible" means that a counter stands still on a busy CPU: in a virtual machine,
-            have the PMU passed through, and elsewhere run pmu_exporter verify.
+            The status page and the log (journalctl -u pmu_exporter, or kubectl logs) name the
+            event, the CPU, the error and the remedy. The status "implausible" means that a counter
+            stands still on a busy CPU: in a virtual machine, have the PMU passed through, and
+            elsewhere run pmu_exporter verify as root on the host. To try a mended config, run
+            pmu_exporter check on the host, or in the pod with kubectl exec.
 
       - alert: PmuConfigReloadFailed
         expr: pmu_exporter_config_last_reload_successful == 0
@@ -280,8 +285,9 @@ groups:
           description: "It runs on the old config, and would not come back from a restart."
           runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmuconfigreloadfailed
           runbook: >-
-            Run pmu_exporter check on the host: it names the line and what is wrong. Mend the file,
-            then run systemctl reload pmu_exporter.
+            The log (journalctl -u pmu_exporter, or kubectl logs) says what is wrong, and where.
+            Mend that, then run systemctl reload pmu_exporter. For a pod, run helm upgrade with a
+            mended config, or mend its Secret and delete the pod.
 
       - alert: PmuExporterPaused
         expr: pmu_exporter_paused == 1
@@ -294,7 +300,7 @@ groups:
           runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmuexporterpaused
           runbook: >-
             Someone paused it with SIGUSR1 to have the counters for perf. If they are done, run
-            systemctl kill -s SIGUSR2 pmu_exporter.
+            systemctl kill -s SIGUSR2 pmu_exporter, or delete the exporter's pod.
 
       - alert: PmuCgroupsIncomplete
         expr: |
@@ -309,7 +315,8 @@ groups:
           runbook: >-
             If pmu_exporter_cgroups_overflow is above 0, raise cgroups.max or narrow cgroups.match.
             If pmu_cgroup_coverage_ratio is low and pmu_cgroup_method_info says "records", give the
-            exporter CAP_BPF. The host's own figures are not affected.
+            exporter CAP_BPF in its unit, or for a pod BPF among the chart's `capabilities`. The
+            host's own figures are not affected.
 
       - alert: PmuExporterDown
         expr: up{job="pmu_exporter"} == 0
@@ -322,4 +329,5 @@ groups:
           runbook_url: file:///usr/share/doc/pmu-exporter/docs/runbook.md#pmuexporterdown
           runbook: >-
             Prometheus's targets page gives the error. On the host, run systemctl status
-            pmu_exporter. The exporter listens on loopback only, until `listen` says otherwise.
+            pmu_exporter: the service listens on loopback only, until `listen` says otherwise. For a
+            pod, run kubectl describe pod, and look for a NetworkPolicy that keeps Prometheus out.

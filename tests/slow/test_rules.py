@@ -524,6 +524,13 @@ def test_chains_of_rules_are_short():
     assert [name for name, length in lengths.items() if length > 2] == []
 
 
+def test_advice_for_systemd_comes_with_advice_for_a_pod():
+    texts = [rule["annotations"]["runbook"] for rule in ALERTS.values()]
+    for_systemd = [text for text in texts if re.search("systemctl|journal| unit", text)]
+    assert for_systemd
+    assert [text for text in for_systemd if not re.search(r"kubectl|\bpod\b", text)] == []
+
+
 def test_each_alert_leads_to_its_section_of_the_runbook():
     sections = re.findall(r"^## (Pmu\w+)$", (ROOT / "docs/runbook.md").read_text(), re.M)
     assert sorted(sections) == sorted(ALERTS)
