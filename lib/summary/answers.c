@@ -78,9 +78,9 @@ static void answer_trust(Answer *out, const Locality *share, const char *checked
         TEXT_APPEND(out->detail, "Not every CPU was counted. ");
     if (isnan(share->margin))
         TEXT_APPEND(out->detail, "%s ", error_gap_sentence(share->error_gap));
-    else
+    else /* Rounds that all agree do not prove an error of 0. */
         TEXT_APPEND(out->detail, "The sampling error is within %s points on every node. ",
-                    figure_margin(REMOTE_SHARE_METRIC, 0, share->margin).text);
+                    figure_margin(REMOTE_SHARE_METRIC, 0, fmax(share->margin, 1e-6)).text);
     TEXT_APPEND(out->detail, "Counted %s of the time", figure_percent(share->coverage).text);
     if (view->metric->requests)
         TEXT_APPEND(out->detail, ", for `%s` requests", view->metric->requests);

@@ -69,6 +69,11 @@ static void nothing_at_all(Sample *sample) {
     sample->snapshot.n_domains = 0;
 }
 
+static void steady(Sample *sample) {
+    sample->node_values[REMOTE_SHARE][0].standard_error = 0;
+    sample->node_values[REMOTE_SHARE][1].standard_error = 0;
+}
+
 static void noisy(Sample *sample) {
     sample->node_values[REMOTE_SHARE][0].standard_error = 0.06;
 }
@@ -300,6 +305,7 @@ static const struct PageCase {
     {"the remote share is not configured", not_configured, .shown = {"Not configured"}},
     {"nothing is configured", nothing_at_all, .shown = {"Not configured"}, .not_shown = {"Plan"}},
     {"a wide error is only roughly right", noisy, .shown = {"Roughly", "within 12 points"}},
+    {"rounds that agree do not claim to be exact", steady, .shown = {"within 0.1 points"}},
     {"an unknown error is not zero", too_few_rounds,
      .shown = {"Too early to say", "10.0 % ±&nbsp;?"}},
     {"a bound is named", lower_bound,
