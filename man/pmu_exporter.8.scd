@@ -36,7 +36,8 @@ status; it is never exported as zero.
 	terminal shows the progress.
 
 	With *--* _command_ it counts the whole host, not the command alone, until the command ends or
-	*--duration* has passed. Unless the config sets a slice, events then take turns every 10 ms.
+	*--duration* has passed. Unless the config sets a slice, events then take turns every 10 ms,
+	or more slowly on a large host.
 
 *check*
 	Validate the config and print the plan: groups, slots, share of time, series and descriptors.

@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "command.h"
+#include "estimate/standard_error.h"
 #include "log.h"
+#include "plan/host_plan.h"
 #include "problem_log.h"
 #include "process_stats.h"
 #include "prometheus/exposition.h"
@@ -70,6 +72,34 @@ static bool all_is_counted(const Snapshot *snapshot) {
     return all;
 }
 
+static void warn_of_few_rounds(const Snapshot *snapshot) {
+    for (const DomainSnapshot *it = snapshot->domains; it < snapshot->domains + snapshot->n_domains;
+         it++)
+        for (size_t i = 0; i < it->n_metrics; i++)
+            if (it->metrics[i].status == STATUS_TOO_FEW_ROUNDS) {
+                log_warning("'%s' has no value, since its inputs take turns and the run held fewer "
+                            "than %d rounds; count for longer, or ask for less",
+                            it->metrics[i].name, STANDARD_ERROR_MIN_ROUNDS);
+                return;
+            }
+}
+
+/* A run cannot grow as a window does, so its turns shrink until it holds as many rounds. Returns
+ * whether the slice has changed. */
+static bool fit_slice_to_run(Config *config, const Collector *collector, uint64_t run_ns) {
+    const HostPlan *plan = collector_plan(collector);
+    uint64_t round_ns = 0;
+    for (const DomainPlan *it = plan->domains; it < plan->domains + plan->n_domains; it++)
+        if (it->is_used && rotation_has_turns(it->rotation))
+            round_ns = MAX(round_ns, rotation_mean_round_ns(it->rotation, config->slice_ns));
+    uint64_t wanted_ns = run_ns / LEAST_WINDOW_ROUNDS;
+    if (config->slice_is_set || config->slice_ns <= COMMAND_SLICE_NS || round_ns <= wanted_ns)
+        return false;
+    double slice_ns = (double)config->slice_ns * (double)wanted_ns / (double)round_ns;
+    config->slice_ns = MAX((uint64_t)slice_ns, COMMAND_SLICE_NS);
+    return true;
+}
+
 int command_once(const Arguments *arguments) {
     once_block_signals();
     struct rlimit descriptor_limit = {0};
@@ -91,6 +121,10 @@ int command_once(const Arguments *arguments) {
     if (arguments->program && !config->slice_is_set)
         config->slice_ns = COMMAND_SLICE_NS;
     r = collector_new(config, &options, &collector, &error);
+    if (r >= 0 && fit_slice_to_run(config, collector, options.run_ns)) {
+        collector = collector_free(collector);
+        r = collector_new(config, &options, &collector, &error);
+    }
     if (r < 0)
         return command_fail(r, &error);
     /* Better now than after the whole run. */
@@ -103,6 +137,7 @@ int command_once(const Arguments *arguments) {
     const Snapshot *snapshot = collector_snapshot(collector);
     for (size_t i = 0; i < snapshot->n_problems; i++)
         problem_log_one(&snapshot->problems[i]);
+    warn_of_few_rounds(snapshot);
     int status = write_result(arguments, snapshot, &result);
     if (arguments->strict && !all_is_counted(snapshot))
         status = EXIT_FAILURE;

@@ -16,6 +16,8 @@ ask() {
 ask --strict --format json -- sh -c : >brief.json
 ask --strict --format table -- sleep 1 >table.txt
 save_truth end
+ask --duration 1s --format table >second.txt
+ask -M 'wide=(r1c4 + r2c4 + r4c4 + r8c4 + r10c4) / r20c4' --duration 1ms >few.prom 2>few.log
 pmu_exporter once --config.file rare.json --duration 1s >rare.prom 2>rare.log
 
 pmu_exporter once --output /dev/stdout >stdout.txt 2>stdout.log || true
@@ -31,7 +33,8 @@ pmu_exporter once --config.file config.json --duration 10ms --strict >once.prom 
 
 @pytest.fixture(scope="module")
 def run(lab):
-    return lab("haswell-ep", SCRIPT, config={"cpus": "3"}, files={"rare.json": {"duty": 0.01}})
+    rare = {"duty": 0.01, "slice": "100ms"}
+    return lab("haswell-ep", SCRIPT, config={"cpus": "3"}, files={"rare.json": rare})
 
 
 def test_each_slot_has_a_turn_however_brief_the_command(run):
@@ -45,6 +48,14 @@ def test_the_table_gives_the_true_share(run):
     row = re.search(r"^remote_dram_read_ratio +host +(\S+) +(\S+) ", run.text("table.txt"), re.M)
     truth = run.traffic("end").share("remote_dram", DRAM, request="demand_read")
     assert float(row[1]) == pytest.approx(truth, abs=0.005) and float(row[2]) < 0.005
+
+
+def test_a_short_run_gets_enough_rounds_for_an_error_bar(run):
+    assert re.search(r"^remote_dram_read_ratio +host +\S+ +\d", run.text("second.txt"), re.M)
+
+
+def test_a_run_that_is_too_short_for_a_metric_says_so(run):
+    assert re.search("'custom_wide' has no value.*count for longer", run.text("few.log"))
 
 
 def test_a_run_that_outlasts_its_duration_says_so_first(run):
