@@ -118,6 +118,14 @@ static void write_remedy(Finding *finding, Manager manager, const Placement *it)
             bindings[manager]);
         return;
     }
+    /* The sentence then says "0 % of its pages are on other nodes". */
+    if (it->page_node == it->cpu_node && it->pages_elsewhere_share < 0.005) {
+        TEXT_APPEND(finding->remedy,
+                    "If its pages were just moved, wait until the window has passed. If not, it "
+                    "reads another workload's shared memory or cached files, or a few remote pages "
+                    "very often: run it on the node that has those.");
+        return;
+    }
     if (it->lacks_huge_pages)
         TEXT_APPEND(finding->remedy,
                     "Raise nr_hugepages in /sys/devices/system/node/node%d/hugepages, and restart "
