@@ -83,6 +83,7 @@ def test_a_users_label_cannot_part_the_pods_from_their_daemon_set():
         ({"hostPaths": {"cgroups": "sys/fs/cgroup"}}, "hostPaths.cgroups"),
         ({"example": "fleets"}, "no example 'fleets'.* fleet, "),
         ({"config": {"listen": ":9"}}, "config.listen.*set port"),
+        ({"config": {"exclude_cpus": 1}}, "config.exclude_cpus.*string"),
         ({"tls": {"clientCASecretName": "a"}}, "set tls.secretName"),
         ({"tls": {"secretName": "a"}, **OPTIONS}, "podMonitor.tlsConfig"),
     ],
