@@ -1,5 +1,6 @@
 /* The report of `pmu_exporter check`, for people. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -7,17 +8,28 @@
 #include "commands/listing.h"
 
 #define NAME_COLUMN 44
+#define MAX_NAME_COLUMN 72
 #define MAX_SLOTS_NAMED 8
 
 static const char *plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
-static void append_name_column(Buffer *out, const char *indent, const char *name) {
+/* Vendors' names are long, so the column grows with the longest of a plan. */
+static size_t find_name_column(const Domain *domain) {
+    size_t longest = 0;
+    for (size_t i = 0; i < domain->n_events; i++)
+        longest = MAX(longest, strlen(domain->events[i].label) + strlen("    "));
+    for (size_t i = 0; i < domain->n_metrics; i++)
+        longest = MAX(longest, strlen(domain->metrics[i].name) + strlen("  "));
+    return MIN(MAX(longest + 2, NAME_COLUMN), MAX_NAME_COLUMN);
+}
+
+static void append_name_column(Buffer *out, size_t column, const char *indent, const char *name) {
     size_t start = out->length;
     buffer_append_text(out, indent);
     text_append_printable(out, name);
-    buffer_printf(out, "%*s", (int)(NAME_COLUMN - MIN(out->length - start, NAME_COLUMN - 2)), "");
+    buffer_printf(out, "%*s", (int)(column - MIN(out->length - start, column - 2)), "");
 }
 
 static void append_duration(Buffer *out, uint64_t ns) {
@@ -63,7 +75,8 @@ static void append_pmu(Buffer *out, const CheckReport *report, const CheckDomain
                   __builtin_popcount(limits->fixed_mask),
                   limits->is_uncore ? " in each unit" : ", of which the NMI watchdog may hold one");
     if (limits->n_reserved > 0)
-        buffer_printf(out, "; %u reserved", limits->n_reserved);
+        buffer_printf(out, "; %u %s", limits->n_reserved,
+                      limits->is_uncore ? "left to another plan for the same PMU" : "reserved");
     buffer_append_text(out, ".\n");
 }
 
@@ -71,8 +84,10 @@ static void append_rotation(Buffer *out, const DomainPlan *planned, const Cost *
     const Plan *plan = planned->plan;
     double duty = planned->rotation.duty;
     if (!rotation_has_turns(planned->rotation)) {
+        bool is_asked = planned->domain->n_events + planned->domain->n_metrics > 0;
         buffer_append_text(out, plan->n_groups > 0 ? "  Nothing rotates.\n"
-                                                   : "  Nothing can be counted.\n");
+                                : is_asked         ? "  Nothing can be counted.\n"
+                                                   : "  Nothing is asked for.\n");
         return;
     }
     buffer_printf(out, "  Rotation: %zu slot%s of ", plan->n_slots, plural(plan->n_slots));
@@ -114,9 +129,9 @@ static void append_slots_of(Buffer *out, const Plan *plan, size_t index) {
     }
 }
 
-static void append_member(Buffer *out, const Domain *domain, const Member *member) {
+static void append_member(Buffer *out, size_t column, const Domain *domain, const Member *member) {
     const Encoding *encoding = &member->encoding;
-    append_name_column(out, "    ", member_label(member, domain));
+    append_name_column(out, column, "    ", member_label(member, domain));
     if (domain->n_instances == 0)
         buffer_printf(out, "type=%" PRIu32 " ", encoding->type);
     buffer_printf(out, "config=0x%" PRIx64, encoding->config);
@@ -129,7 +144,7 @@ static void append_member(Buffer *out, const Domain *domain, const Member *membe
     buffer_append_text(out, "\n");
 }
 
-static void append_group(Buffer *out, const CheckDomain *domain, size_t index) {
+static void append_group(Buffer *out, size_t column, const CheckDomain *domain, size_t index) {
     const Plan *plan = domain->plan;
     buffer_printf(out, "  Group %zu: ", index + 1);
     append_slots_of(out, plan, index);
@@ -143,7 +158,7 @@ static void append_group(Buffer *out, const CheckDomain *domain, size_t index) {
 
     const Group *group = &plan->groups[index];
     for (size_t i = 0; i < group->n_members; i++)
-        append_member(out, domain->domain, &plan->members[group->first_member + i]);
+        append_member(out, column, domain->domain, &plan->members[group->first_member + i]);
 }
 
 static void append_slot(Buffer *out, const Plan *plan, size_t index) {
@@ -158,16 +173,18 @@ static void append_slot(Buffer *out, const Plan *plan, size_t index) {
     buffer_append_text(out, "\n");
 }
 
-static void append_cost(Buffer *out, const CheckReport *report, const Cost *cost) {
+static void append_cost(Buffer *out, const CheckReport *report, const CheckDomain *domain) {
+    const Cost *cost = &domain->cost;
+    const char *per_place = domain->snapshot->is_per_cpu ? " per CPU" : " per unit";
     buffer_printf(out,
                   "  Cost: %zu series%s, %zu descriptor%s%s, %.4g wake-up%s a second per CPU.\n",
                   cost->n_series, report->is_for_host ? "" : " with one scope", cost->n_descriptors,
-                  plural(cost->n_descriptors), report->is_for_host ? "" : " per CPU",
+                  plural(cost->n_descriptors), report->is_for_host ? "" : per_place,
                   cost->wakeups_per_second, cost->wakeups_per_second == 1 ? "" : "s");
 }
 
-static void append_entry(Buffer *out, const CheckReport *report, CheckEntry entry) {
-    append_name_column(out, "  ", entry.name);
+static void append_entry(Buffer *out, size_t column, const CheckReport *report, CheckEntry entry) {
+    append_name_column(out, column, "  ", entry.name);
     if (entry.is_planned)
         buffer_printf(out, "%-12s %5.1f %%\n", entry.status, 100 * entry.share);
     else
@@ -179,42 +196,45 @@ static void append_entry(Buffer *out, const CheckReport *report, CheckEntry entr
     }
 }
 
-static void append_entries(Buffer *out, const CheckReport *report, const CheckDomain *domain) {
+static void append_entries(Buffer *out, size_t column, const CheckReport *report,
+                           const CheckDomain *domain) {
     static const char format[] = "\n  %-*s%-12s %s\n";
     if (domain->domain->n_metrics > 0)
-        buffer_printf(out, format, NAME_COLUMN - 2, "METRIC", "STATUS", "OF TIME");
+        buffer_printf(out, format, (int)column - 2, "METRIC", "STATUS", "OF TIME");
     for (size_t i = 0; i < domain->domain->n_metrics; i++)
-        append_entry(out, report, check_metric(report, domain, i));
+        append_entry(out, column, report, check_metric(report, domain, i));
     if (domain->domain->n_events > 0)
-        buffer_printf(out, format, NAME_COLUMN - 2, "EVENT", "STATUS", "OF TIME");
+        buffer_printf(out, format, (int)column - 2, "EVENT", "STATUS", "OF TIME");
     for (size_t i = 0; i < domain->domain->n_events; i++)
-        append_entry(out, report, check_event(report, domain, i));
+        append_entry(out, column, report, check_event(report, domain, i));
 }
 
 static void append_domain(Buffer *out, const CheckReport *report, const CheckDomain *domain) {
     const Plan *plan = domain->plan;
+    size_t column = find_name_column(domain->domain);
     append_pmu(out, report, domain);
     append_rotation(out, domain->planned, &domain->cost);
     append_correction(out, domain->planned);
-    append_cost(out, report, &domain->cost);
+    append_cost(out, report, domain);
 
     buffer_append_text(out, plan->n_groups > 0 ? "\n" : "");
     for (size_t i = 0; i < plan->n_groups; i++)
-        append_group(out, domain, i);
+        append_group(out, column, domain, i);
     for (size_t i = 0; plan->n_groups > 0 && i < plan->n_slots; i++) {
         buffer_append_text(out, i == 0 ? "\n" : "");
         append_slot(out, plan, i);
     }
-    append_entries(out, report, domain);
+    append_entries(out, column, report, domain);
 }
 
 static void append_cgroups(Buffer *out, const CheckReport *report) {
     const CgroupsConfig *cgroups = &report->config->cgroups;
     if (!cgroups->enabled)
         return;
-    buffer_printf(out, "\nCgroups: %zu more series for each; up to %zu for %u and 'other'.\n",
-                  cost_series_per_cgroup(report->plan), cost_series_of_cgroups(report->plan),
-                  cgroups->max);
+    buffer_printf(out, "\nCgroups: up to %zu more series for each%s, and %zu for %u and 'other'.\n",
+                  cost_series_per_cgroup(report->plan),
+                  report->is_for_host ? "" : " with one NUMA node",
+                  cost_series_of_cgroups(report->plan), cgroups->max);
     const WorkloadsSnapshot *workloads = report->snapshot->workloads;
     if (!workloads)
         return;
@@ -248,7 +268,7 @@ static void append_problems(Buffer *out, const CheckReport *report) {
 
 static void append_memory(Buffer *out, const CheckReport *report) {
     buffer_printf(out, "\nMemory: %.1f MiB%s for totals and windows; the limit is %zu MiB.\n",
-                  (double)report->totals_bytes / (1 << 20),
+                  ceil((double)report->totals_bytes / (1 << 20) * 10) / 10,
                   report->is_for_host ? "" : " with one CPU", MAX_TOTALS_BYTES >> 20);
 }
 

@@ -75,18 +75,35 @@ static Notes notes_of(const CatalogEvent *event) {
     }};
 }
 
-static void append_table_row(Buffer *out, const EventRow *row, int name_width, bool hybrid) {
+typedef struct Widths {
+    int name, config, pmu;
+} Widths;
+
+static Widths measure_columns(const EventRow *rows, size_t n_rows) {
+    Widths widths = {.name = strlen("NAME"), .config = 11, .pmu = 8};
+    for (const EventRow *row = rows; row < rows + n_rows; row++) {
+        int config = snprintf(NULL, 0, "0x%" PRIx64, row->event.config);
+        widths.name = MAX(widths.name, (int)strnlen(row->event.name, MAX_NAME_COLUMN));
+        widths.config = MAX(widths.config, config);
+        widths.pmu = MAX(widths.pmu, (int)strlen(row->pmu ?: ""));
+    }
+    return widths;
+}
+
+static void append_table_row(Buffer *out, const EventRow *row, Widths widths, bool hybrid) {
     const CatalogEvent *event = &row->event;
     size_t start = out->length;
     text_append_printable(out, event->name);
-    buffer_printf(out, "%*s  ", MAX(name_width - (int)(out->length - start), 0), "");
+    buffer_printf(out, "%*s  ", MAX(widths.name - (int)(out->length - start), 0), "");
     if (event->unusable)
-        buffer_printf(out, "%-11s  %-18s", "-", "-");
+        buffer_printf(out, "%-*s  %-18s", widths.config, "-", "-");
     else
-        buffer_printf(out, "0x%-9" PRIx64 "  0x%-16" PRIx64, event->config, event->config1);
+        buffer_printf(out, "0x%-*" PRIx64 "  0x%-16" PRIx64, widths.config - 2, event->config,
+                      event->config1);
 
     Assignments counters = describe_counters(row);
-    buffer_printf(out, "  %-8s  %-10s  ", row->pmu ?: "-", *counters.text ? counters.text : "-");
+    buffer_printf(out, "  %-*s  %-10s  ", widths.pmu, row->pmu ?: "-",
+                  *counters.text ? counters.text : "-");
     if (hybrid)
         buffer_printf(out, "%-11s  ", row->core_type ?: "-");
     text_append_printable(out, event->source ?: "-");
@@ -99,17 +116,15 @@ static void append_table_row(Buffer *out, const EventRow *row, int name_width, b
 }
 
 static void append_table(Buffer *out, const Listing *listing, const EventRow *rows, size_t n_rows) {
-    size_t width = strlen("NAME");
-    for (size_t i = 0; i < n_rows; i++)
-        width = MAX(width, strnlen(rows[i].event.name, MAX_NAME_COLUMN));
-
+    Widths widths = measure_columns(rows, n_rows);
     bool hybrid = catalog_n_cores(listing->catalog) > 1;
     listing_append_heading(listing, out);
     if (n_rows > 0)
-        buffer_printf(out, "\n%-*s  %-11s  %-18s  %-8s  %-10s  %sSOURCE\n", (int)width, "NAME",
-                      "CONFIG", "CONFIG1", "PMU", "COUNTERS", hybrid ? "CORE TYPE    " : "");
+        buffer_printf(out, "\n%-*s  %-*s  %-18s  %-*s  %-10s  %sSOURCE\n", widths.name, "NAME",
+                      widths.config, "CONFIG", "CONFIG1", widths.pmu, "PMU", "COUNTERS",
+                      hybrid ? "CORE TYPE    " : "");
     for (size_t i = 0; i < n_rows; i++)
-        append_table_row(out, &rows[i], (int)width, hybrid);
+        append_table_row(out, &rows[i], widths, hybrid);
 }
 
 static void append_field(Buffer *out, const char *text) {

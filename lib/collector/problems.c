@@ -177,9 +177,12 @@ static void add_warnings(Problems *problems, const Setup *setup, size_t domain) 
         DESCRIBE(problem->cause,
                  "a round takes %.1f s, so totals advance in large steps and estimates are coarse",
                  ns_to_seconds(round_ns));
-        DESCRIBE(problem->remedy, "count fewer events%s",
-                 planned->rotation.duty < 1 ? ", set a shorter slice, or raise duty"
-                                            : ", or set a shorter slice");
+        DESCRIBE(problem->remedy, "count fewer events%s%s",
+                 planned->rotation.duty < 1 ? ", raise duty, or set a shorter slice"
+                                            : ", or set a shorter slice",
+                 setup_slice_ns(setup, domain) > settings->slice_ns
+                     ? ", which has grown to keep the daemon under 2 % of a core"
+                     : "");
     }
 }
 
@@ -312,17 +315,19 @@ static void add_unsplit(Problems *problems, const HostPlan *plan, const char *ke
     }
 }
 
+static void add_all_unsplit(Problems *problems, const HostPlan *plan) {
+    const CgroupsConfig *config = &plan->settings->cgroups;
+    const CgroupSeries *series = &plan->cgroup_series;
+    add_unsplit(problems, plan, "metrics", &config->metrics, series->metric_names,
+                series->n_metrics);
+    add_unsplit(problems, plan, "events", &config->events, series->event_labels, series->n_events);
+}
+
 static void add_workload_problems(Problems *problems, const Setup *setup) {
-    const Registry *registry = cgroup_totals_registry(setup->cgroups);
-    const CgroupSeries *series = &setup->plan->cgroup_series;
-    add_idle_patterns(problems, registry);
+    add_idle_patterns(problems, cgroup_totals_registry(setup->cgroups));
     add_inability(problems, "name pods", workloads_pod_names(setup->workloads));
-    if (cgroup_totals_health(setup->cgroups).unavailable.status == STATUS_OK) {
-        add_unsplit(problems, setup->plan, "metrics", &setup->plan->settings->cgroups.metrics,
-                    series->metric_names, series->n_metrics);
-        add_unsplit(problems, setup->plan, "events", &registry->config->events,
-                    series->event_labels, series->n_events);
-    }
+    if (cgroup_totals_health(setup->cgroups).unavailable.status == STATUS_OK)
+        add_all_unsplit(problems, setup->plan);
     PageGap gap = workloads_find_gap(setup->workloads);
     Problem *problem = gap != GAP_NONE ? problems_add(problems, STATUS_OK, gap, "pages") : NULL;
     if (!problem)
@@ -370,6 +375,8 @@ void problems_collect(Problems *problems, const Setup *setup, size_t spare_descr
     }
     if (!setup->context->only_plans)
         add_host_problems(problems, setup, spare_descriptors);
+    else
+        add_all_unsplit(problems, setup->plan);
     for (size_t i = 0; i < setup->n_domains; i++)
         if (setup->plan->domains[i].is_used)
             add_warnings(problems, setup, i);

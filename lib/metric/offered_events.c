@@ -5,14 +5,17 @@
 static const struct Offer {
     const char *spec, *label;
     const char *core_alias; /* NULL where the spec is itself an alias. */
+    bool is_only_amds;      /* With --cpu, no sysfs tells that. */
 } offers[] = {
-    {"instructions", "instructions (always on)", "instructions"},
-    {"msr/aperf/", "msr/aperf/ (always on)", NULL},
-    {"msr/irperf/", "msr/irperf/ (always on)", NULL},
+    {"instructions", "instructions (always on)", "instructions", false},
+    {"msr/aperf/", "msr/aperf/ (always on)", NULL, false},
+    {"msr/irperf/", "msr/irperf/ (always on)", NULL, true},
 };
 
 static int add_offer(Builder *builder, size_t kind, const struct Offer *offer) {
     Target *target = builder->target;
+    if (!target->host && offer->is_only_amds && target->vendor != VENDOR_AMD)
+        return 0;
     if (target->host && offer->core_alias &&
         !pmu_syntax_alias(&target->kinds[kind].syntax, offer->core_alias))
         return 0;

@@ -149,10 +149,41 @@ def test_counts_what_cgroups_cost(check, report):
     # series of placement on one node.
     assert result["cgroups"] == {"series_per_cgroup": 13, "max_series": 130}
     assert [plan["descriptors"] for plan in result["plans"]] == [7, 7]
-    assert "Cgroups: 13 more series for each; up to 130 " in check(*arguments).stdout
+    assert "up to 13 more series for each with one NUMA node, and 130 " in check(*arguments).stdout
     fewer = {**config, "cgroups": {"max": 9, "events": [], "placement": False}}
     assert report(fewer, *arguments[1:])["cgroups"] == {"series_per_cgroup": 3, "max_series": 30}
     assert "cgroups" not in report(config, "--cpu", ELKHART_LAKE)
+
+
+def test_warns_without_a_host_of_what_is_not_split(report):
+    def warnings(name):
+        config = {"metrics": ["topdown"], "cgroups": {"metrics": [name]}}
+        return [it["cause"] for it in report(config, "--cpu", "sapphire-rapids")["warnings"]]
+
+    assert warnings("topdown_backend_bound_ratio") == []
+    (cause,) = warnings("topdown_core_bound_ratio")
+    assert "no series per cgroup" in cause and "no ratio of two sums" in cause
+
+
+@pytest.mark.parametrize("cpu, names", [("skylake-sp", ["aperf"]), ("zen4", ["aperf", "irperf"])])
+def test_only_amd_corrects_by_irperf(report, cpu, names):
+    (plan,) = report({"duty": 0.5}, "--cpu", cpu)["plans"]
+    assert plan["correction"] == [f"msr/{name}/ (always on)" for name in names]
+
+
+def test_long_names_keep_the_columns(check):
+    events = ["cycles", {"name": 60 * "n", "event": "instructions"}]
+    text = check({"events": events, "metrics": []}, "--cpu", ELKHART_LAKE).stdout
+    for words in ("config=", "STATUS|planned"):
+        assert len({len(it) for it in re.findall(rf"^( .*?)(?:{words})", text, re.M)}) == 1
+
+
+def test_the_text_has_the_plan_of_an_uncore_unit(check):
+    config = {"events": ["uncore_imc/event=2/", "uncore_imc_3/event=1/"], "metrics": []}
+    text = check(config, "--cpu", "sapphire-rapids").stdout
+    assert "Plan for the cores\n  Nothing is asked for.\n" in text
+    assert "; 3 left to another plan for the same PMU." in text
+    assert "1 descriptor per unit" in text and "Memory: 0.1 MiB" in text
 
 
 def test_fails_where_cgroups_cannot_be_counted(counting, binary, config_file):

@@ -256,3 +256,11 @@ def test_the_configs_formulas_are_listed_for_their_cpu(metrics, config_file):
     arguments = "--config.file", config_file({"metrics": [entry]})
     assert metrics(TREMONT, *arguments)["custom_mine", None]["expr"] == "cycles / seconds"
     assert ("custom_mine", None) not in metrics(HASWELL, *arguments)
+
+
+def test_an_uncore_event_keeps_the_columns(exporter):
+    specs = "cycles", "uncore_cha/event=0x35,umask=0xc817fe01/"
+    text = exporter("events", "--cpu", "sapphire-rapids", *specs).stdout
+    header, core, uncore = [it for it in text.splitlines() if it.startswith(("NAME", *specs))]
+    assert header.index("PMU") == core.index(" cpu") + 1 == uncore.index(" uncore_cha") + 1
+    assert header.index("COUNTERS") == uncore.index(" 0-3") + 1

@@ -242,7 +242,7 @@ static void test_slow_sweeps_yield_and_lengthen_the_slice(UNUSED void **state) {
         assert_true(rig->sim->now_ns - before_ns < 1200 * NS_PER_US);
     }
     assert_near((double)(rig->sim->cpu_time_ns - cpu_time_ns) / (double)SECONDS(40), 0.015, 0.004);
-    assert_non_null(rig_problem(rig, "a round takes"));
+    assert_contains(rig_problem(rig, "a round takes")->remedy, "slice, which has grown");
     assert_counts_on(rig, "e5", SECONDS(10));
 
     rig_start(rig, "{\"slice\": \"100ms\"," EIGHT_EVENTS "}");
