@@ -53,6 +53,9 @@ static int unknown_name(const EventParse *parse, const char *name) {
     if (colon && (parse->other || text_starts_with(name, "UNC_")))
         sources = "an uncore event takes one umask and the vendor's name, which "
                   "\"event_sources\" adds and 'pmu_exporter events \"UNC_*\"' lists";
+    else if (text_starts_with(name, "UNC_"))
+        sources = "'pmu_exporter events \"UNC_*\"' lists the uncore's names, which "
+                  "\"event_sources\" adds";
     else if (colon && !strchr(name, '.'))
         sources =
             "EVENT:UMASK must be known to libpfm4, if that is installed, or as EVENT.UMASK to "

@@ -1,6 +1,7 @@
 #include "event/spellings.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -93,8 +94,26 @@ static int apply_named(EventParse *parse, const CatalogEvent *named) {
     return 1;
 }
 
-static int try_catalog(EventParse *parse, const char *name, UNUSED const Spec *spec) {
-    return apply_named(parse, catalog_find(parse->kind->catalog, parse->kind->core, name));
+/* A vendor's name for cycles or instructions has the code that the kernel gives them. */
+static EventRole find_named_role(const EventParse *parse, const CatalogEvent *named) {
+    static const char *const names[] = {"cycles", "instructions"};
+    static const char key[] = "event=";
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+        const GenericEvent *generic = generic_find(names[i]);
+        const PmuAlias *definition = find_definition(parse, generic);
+        char *end;
+        if (definition && text_starts_with(definition->terms, key) &&
+            strtoull(definition->terms + strlen(key), &end, 0) == named->config && *end == '\0')
+            return find_role(generic);
+    }
+    return ROLE_NONE;
+}
+
+static int try_catalog(EventParse *parse, const char *name, const Spec *spec) {
+    const CatalogEvent *named = catalog_find(parse->kind->catalog, parse->kind->core, name);
+    if (named && !spec_adds_terms(spec))
+        parse->result.event.role = find_named_role(parse, named);
+    return apply_named(parse, named);
 }
 
 /* The vendor knows best what a umask is, and libpfm4 which of several bits can be combined. */

@@ -105,13 +105,26 @@ static const Word *find_word(const Word *words, size_t n_words, const char *text
     return NULL;
 }
 
+/* As in "msr/tsc/ / cycles", where the event's last slash was taken for a division. */
+static bool follows_terms(const Parser *parser) {
+    const char *end = parser->at;
+    while (end > parser->text && isspace((unsigned char)end[-1]))
+        end--;
+    if (end == parser->text || *--end != '/')
+        return false;
+    while (end > parser->text && !isspace((unsigned char)end[-1]))
+        if (*--end == '/')
+            return true;
+    return false;
+}
+
 static int unexpected(Parser *parser, const char *expected) {
     char symbol = next_symbol(parser);
     const char *at = parser->at;
     if (symbol == '\0')
         return refuse(parser, at, "the formula ends too early; add %s", expected);
     size_t length = MAX(word_length(at), MAX(utf8_character_length(at), 1));
-    const char *remedy = strchr(":=@", symbol) ? USE_BRACES
+    const char *remedy = strchr(":=@", symbol) || follows_terms(parser) ? USE_BRACES
                          : strchr("()", symbol)
                              ? "check the parentheses"
                              : "use numbers, events, + - * /, parentheses, min, max and if else";

@@ -259,6 +259,8 @@ static int bind_users_event(Frame *frame, const char *name, const char *spec, Fo
     if (text_starts_with(name, VENDOR_MARK))
         return unknown_vendor_metric(inputs->builder, frame->expander->metrics, name);
     r = inputs_explain(inputs, spec, frame->is_optional);
+    if (r == -EINVAL)
+        return refused_input(inputs->builder, frame->entry, name);
     return r != -ENOENT
                ? r
                : unknown_input(inputs->builder, frame->expander->metrics, frame->entry, name);

@@ -22,6 +22,19 @@ static bool looks_cut_apart(const char *expr, const char *name) {
     return false;
 }
 
+static void advise_braces(Builder *builder) {
+    error_format(builder->error, NO_ORIGIN,
+                 "a name that holds '-' or '/' goes in braces, as in {page-faults}; %s",
+                 builder->error->message);
+}
+
+int refused_input(Builder *builder, const ConfigMetric *entry, const char *name) {
+    /* The "topdown" of topdown-retiring is an event of libpfm4's that wants a umask. */
+    if (name[strcspn(name, "-/:@")] == '\0' && looks_cut_apart(entry->expr, name))
+        advise_braces(builder);
+    return -EINVAL;
+}
+
 static int is_for_other_cpu(Builder *builder, const char *what, const char *name) {
     return error_set(builder->error, -ENOENT, NO_ORIGIN,
                      "the \"cpu_id\" of the %s '%s' does not match %s; give the metric the same "
@@ -55,9 +68,7 @@ int unknown_input(Builder *builder, const MetricList *metrics, const ConfigMetri
         error_format(builder->error, NO_ORIGIN, "no event or entry is called '%s'; %s", name,
                      near_advice(&near, ""));
     else if (looks_cut_apart(entry->expr, name))
-        error_format(builder->error, NO_ORIGIN,
-                     "a name that holds '-' or '/' goes in braces, as in {page-faults}; %s",
-                     builder->error->message);
+        advise_braces(builder);
     else if (near_metrics.n_matches > 0 || text_starts_with(name, "tma_"))
         error_format(builder->error, NO_ORIGIN, "no event or metric is called '%s'; %s", name,
                      near_advice(&near_metrics, metric_list_size(metrics) > 0

@@ -20,8 +20,12 @@ typedef struct Request {
 } Request;
 
 static int explain_constant(Builder *builder, const VendorMetric *metric) {
+    const char *asked = strstr(metric->expr, "has_event(");
+    if (asked)
+        return error_set(builder->error, -EOPNOTSUPP, NO_ORIGIN,
+                         "its formula counts no event on a host where %.*s) is false",
+                         (int)MIN(strcspn(asked, ")"), 100), asked);
     const char *why = strcasestr(metric->expr, "#has_pmem") ? "has no persistent memory"
-                      : strstr(metric->expr, "has_event(")  ? "lacks the event that it asks for"
                       : strcasestr(metric->expr, "SMT_on")  ? "has no SMT"
                                                             : NULL;
     return error_set(builder->error, -EOPNOTSUPP, NO_ORIGIN, "its formula counts no event%s%s",

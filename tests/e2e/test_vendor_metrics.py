@@ -269,3 +269,49 @@ def test_each_kind_of_core_gets_its_own_formula(exporter, newer_tree):
     got = json.loads(exporter("metrics", *flags).stdout)["metrics"]
     pmus = {row["core_type"]: {it["pmu"] for it in row["inputs"]} for row in got}
     assert pmus == {"performance": {"cpu_core"}, "efficiency": {"cpu_atom"}}
+
+
+@pytest.fixture
+def check(exporter, config_file, newer_tree):
+    def run_check(cpu, config, status=0):
+        path = config_file({"event_sources": [str(newer_tree)], **config})
+        flags = "--config.file", path, "--cpu", cpu, "--format=json"
+        return exporter("check", *flags, status=status)
+
+    return run_check
+
+
+@pytest.mark.parametrize(
+    "cpu, group, expr",
+    [
+        (SPR, "TopdownL3", "INST_RETIRED.ANY / CPU_CLK_UNHALTED.THREAD"),
+        ("zen4", "PipelineL2", "ex_ret_instr / ls_not_halted_cyc"),
+        ("neoverse-n2", "MPKI", "INST_RETIRED / CPU_CYCLES"),
+    ],
+)
+def test_ipc_gets_as_much_time_under_the_vendors_names(check, cpu, group, expr):
+    def share(formula):
+        metrics = [{"name": "mine", "expr": formula}, f"vendor:{group}"]
+        plan = json.loads(check(cpu, {"metrics": metrics}).stdout)["plans"][0]
+        assert len(plan["slots"]) > 2
+        return plan["metrics"][0]["share"]
+
+    assert share(expr) == share("instructions / cycles") >= 0.5
+
+
+@pytest.mark.parametrize(
+    "config, advice",
+    [
+        ({"events": ["UNC_M_CAS_COUNT.READ"]}, 'events "UNC_*"'),
+        ({"metrics": [{"name": "m", "expr": "topdown-retiring / slots"}]}, "goes in braces"),
+    ],
+)
+def test_a_slip_gets_the_advice_for_its_kind(check, config, advice):
+    assert advice in check(SPR, config, status=2).stderr
+
+
+def test_the_event_that_a_metric_asks_for_is_named(exporter, tmp_path):
+    metric = {"MetricName": "tsx", "MetricExpr": "cs / cycles if has_event(NO.SUCH) else 0"}
+    source = write_file(tmp_path / "metrics.json", json.dumps([metric]))
+    text = exporter("metrics", "--cpu", SPR, "--source", source, "tsx").stdout
+    assert "where has_event(NO.SUCH) is false" in text

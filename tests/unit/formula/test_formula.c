@@ -188,6 +188,8 @@ static const struct FaultCase {
     {"1e999", "column 1: the number is too large"},
     {"a / {b", "column 5: this '{' is never closed"},
     {"{a / {b}", "column 1: this '{' is never closed"},
+    {"msr/tsc/ / a", "not '/'; put an event with other characters in braces"},
+    {"a/b / / c", "not '/'; use numbers"},
     {"{ }", "column 1: the braces are empty"},
     {"sqrt(a)", "column 1: there is no function 'sqrt'"},
     {"min(a)", "column 6: min and max need two values"},
