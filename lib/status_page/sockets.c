@@ -34,7 +34,8 @@ void page_write_sockets(Buffer *out, const Snapshot *snapshot) {
     for (size_t i = 0; i < N_SOCKET_FIGURES; i++) {
         if (!sockets.views[i].metric)
             continue;
-        html_printf(out, "<tr><td>%s, %s</td>", socket_figures[i].topic, socket_figures[i].name);
+        html_printf(out, "<tr><th scope='row'>%s, %s</th>", socket_figures[i].topic,
+                    socket_figures[i].name);
         for (const Scope *it = first; it; it = sockets_next(&sockets, it))
             write_cell(out, &sockets, i, it);
         html_printf(out, "</tr>\n");

@@ -72,6 +72,16 @@ def test_workloads_with_many_metrics_need_no_scrolling(browser, page_of_512_cpus
     assert overflowing == [] and fits_the_screen(browser)
 
 
+def test_the_names_of_rows_stand_under_their_heading(browser, page_of_512_cpus):
+    browser.open(page_of_512_cpus, DESKTOP)
+    assert "Memory, read" in browser.texts("#sockets tr > :first-child")
+    sides = browser.evaluate(
+        "[...document.querySelectorAll('.list tr > :first-child')]"
+        ".map(cell => getComputedStyle(cell).textAlign)"
+    )
+    assert set(sides) == {"left"}
+
+
 def test_the_page_refreshes_itself_until_it_is_held_still(browser, start_daemon):
     daemon = start_daemon({"metrics": [], "events": ["page-faults"]})
     daemon.scrape_until(lambda scrape: scrape.event_status("page-faults") != "pending")
