@@ -299,7 +299,7 @@ groups:
             instance:pmu_derived_denominator:rate5m{metric="remote_dram_read_ratio"}[1h] offset 6h
           )
 
-  # What the dashboards would otherwise repeat in each query. These read only scraped series.
+  # What the dashboards would otherwise repeat in each query.
   - name: pmu_exporter_dashboards
     rules:
       # Adds `scope`, such as "node 1", "socket 0" or "node 0 efficiency", for titles and legends.
@@ -357,19 +357,28 @@ groups:
             rate(pmu_energy_joules_total[5m]) and pmu_energy_joules_total,
             "metric", "energy_$1", "domain", "(.+)"
           )
-          / ignoring (socket, domain) group_left () (
-            rate(pmu_derived_covered_seconds_total{metric=~"energy_.*"}[5m]) > 0
-            and pmu_derived_covered_seconds_total{metric=~"energy_.*"} offset 5m
-            or group without (status) (pmu_derived_status{metric=~"energy_.*"})
-          )
+          / ignoring (socket, domain) group_left ()
+            (rate(pmu_derived_covered_seconds_total{metric=~"energy_.*"}[5m]) > 0)
       - record: socket:pmu_socket_link_bytes:rate5m
         expr: |
           label_replace(
             rate(pmu_socket_link_bytes_total[5m]) and pmu_socket_link_bytes_total,
             "metric", "socket_link_traffic_$1", "direction", "(.+)"
           )
-          / ignoring (socket, direction) group_left () (
-            rate(pmu_derived_covered_seconds_total{metric=~"socket_link_.*"}[5m]) > 0
-            and pmu_derived_covered_seconds_total{metric=~"socket_link_.*"} offset 5m
-            or group without (status) (pmu_derived_status{metric=~"socket_link_.*"})
+          / ignoring (socket, direction) group_left ()
+            (rate(pmu_derived_covered_seconds_total{metric=~"socket_link_.*"}[5m]) > 0)
+
+      # The sockets' built-in metrics by `metric`, since their families have other names.
+      - record: socket:pmu_derived:rate5m
+        expr: |
+          socket:pmu_energy_joules:rate5m
+          or socket:pmu_socket_link_bytes:rate5m
+          or label_replace(
+            socket:pmu_memory_read_bytes:rate5m + socket:pmu_memory_written_bytes:rate5m,
+            "metric", "memory_bandwidth", "", ""
+          )
+      - record: socket:pmu_dram_read_latency_seconds:named
+        expr: |
+          label_replace(
+            pmu_dram_read_latency_seconds, "metric", "dram_latency_$1", "locality", "(.+)"
           )

@@ -16,35 +16,23 @@ VALUE_IS = (
 
 
 def gauges(where: str) -> str:
-    latency = (
-        f"label_replace(pmu_dram_read_latency_seconds{{{where}}},"
-        ' "metric", "dram_latency_$1", "locality", "(.+)")'
-    )
-    chosen = f"pmu_derived_status{{{where and where + ', '}{CHOSEN}}}"
-    return f"pmu_$metric{{{where}}} or {latency} and on (instance, metric) {chosen}"
+    chosen = f"{where and where + ', '}{CHOSEN}"
+    return f"pmu_$metric{{{where}}} or socket:pmu_dram_read_latency_seconds:named{{{chosen}}}"
 
 
 def rates(where: str, span: str) -> str:
-    """Of the metrics that are totals. The sockets' built-in ones have families of other names."""
+    """Of the metrics that are totals."""
     chosen = f"{where and where + ', '}{CHOSEN}"
-    own = covered_rate(
-        f"pmu_${{metric}}_total{{{where}}}",
-        f"pmu_derived_covered_seconds_total{{{chosen}}}",
-        span,
-        "instance, core_type",
-    )
-    read, written = (f"socket:pmu_memory_{way}_bytes:rate5m" for way in ("read", "written"))
-    bandwidth = f'pmu_derived_status{{{chosen}, metric="memory_bandwidth"}}'
-    return (
-        f"{own} or socket:pmu_energy_joules:rate5m{{{chosen}}}"
-        f" or socket:pmu_socket_link_bytes:rate5m{{{chosen}}}"
-        f" or {read}{{{where}}} + {written}{{{where}}} and on (instance) {bandwidth}"
-    )
+    total = f"rate(pmu_${{metric}}_total{{{where}}}[{span}])"
+    covered = f"(rate(pmu_derived_covered_seconds_total{{{chosen}}}[{span}]) > 0)"
+    own = f"{total} / on (job, instance, core_type) group_left () {covered}"
+    return f"{own} or socket:pmu_derived:rate5m{{{chosen}}}"
 
 
 def on_this_host() -> Json:
+    ratio = node_ratio("$metric")
     others = f"{per_node('avg', gauges(ON_HOST))} or {per_node('sum', rates(ON_HOST, GRAPH))}"
-    values = with_scope(f"({node_ratio('$metric')} or {others})")
+    values = with_scope(f"({ratio} or {others})")
     return panels.graph("$metric", VALUE_IS, COUNT, ("{{scope}}", values))
 
 

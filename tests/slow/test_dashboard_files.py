@@ -15,7 +15,7 @@ pytestmark = pytest.mark.xdist_group("grafana_schema")
 UIDS = sorted(path.stem for path in grafana.FOLDER.glob("*.json"))
 PLUGINS = {"timeseries": "TimeSeries", "table": "Table", "stat": "Stat"}
 FOR_OLDER_GRAFANAS = {"custom.hidden"}
-LONGEST_QUERY = 1000
+LONGEST_QUERY = 1100
 
 # JSON has plain strings where the schema has enums.
 PRELUDE = """

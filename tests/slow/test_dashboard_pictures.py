@@ -134,8 +134,9 @@ def test_no_text_is_cut_off(show, browser, tmp_path, view, width):
     assert drawing.cut_texts(browser) == []
     # Only metrics, events, formulas and paths may have underscores.
     captions = browser.texts("[role=columnheader], .panel h2, [class*=LegendLabel]")
-    chosen = board.values.get("metric")
-    assert [it for it in captions if re.search("_|Value #", it) and it != chosen] == []
+    for name in "metric", "event":
+        captions = [it.replace(board.values.get(name, ""), "") for it in captions]
+    assert [it for it in captions if re.search("_|Value #", it)] == []
 
 
 def test_the_check_finds_text_that_is_cut_off(show, browser):
