@@ -45,6 +45,7 @@ BuildRequires:  pkgconfig(libcurl) >= 7.66
 BuildRequires:  pkgconfig(ncursesw)
 %endif
 Recommends:     libpfm
+Suggests:       numactl
 %{?systemd_requires}
 
 %description

@@ -59,7 +59,8 @@ def worst_hosts() -> Json:
         "Worst hosts",
         "The 20 highest shares over five minutes, among hosts with real traffic. Compare two hosts "
         "only if their requests and bound agree. The error is two standard errors of a 30 s "
-        "window on the host's worst scope. Click a host to open it.",
+        "window on the host's worst scope. Such reads are those in the share's numerator. Click a "
+        "host to open it.",
         "instance microarchitecture requests bound",
         [
             Column("Share", with_microarchitecture(f"max by ({kind}) ({WORST_HOSTS})"), SHARE),
@@ -173,9 +174,9 @@ def hosts_by_status() -> Json:
 def hosts_by_share() -> Json:
     bands = {
         "below 10 %": (0, 0.1, "green"),
-        "10 to 40 %": (0.1, 0.4, "yellow"),
-        "40 to 65 %": (0.4, 0.65, "orange"),
-        "above 65 %": (0.65, 2, "red"),
+        "10 to 40 %": (0.1, 0.4, "orange"),
+        "40 to 65 %": (0.4, 0.65, "red"),
+        "above 65 %": (0.65, 2, "purple"),
     }
     counts = (
         (band, f"sum(({BUSY_HOSTS} >= bool {low}) - ({BUSY_HOSTS} >= bool {high}))")

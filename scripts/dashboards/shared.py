@@ -14,7 +14,10 @@ COST = "pmu_cgroup_estimated_remote_stall_ratio"
 REMOTE_READS = "cgroup:pmu_derived_numerator:rate5m"
 
 MEASURED_IS = "The PMU's count of the workload's DRAM reads that another node served."
-PREDICTED_IS = "From where it runs and where its pages are, if it read them all evenly. No PMU."
+PREDICTED_IS = (
+    "The share that is expected from where it runs and where its pages are, if it read them all"
+    " evenly. No PMU."
+)
 COST_IS = "An estimate of the share of its cycles that local memory would save."
 COLUMNS_ARE = f" Measured: {MEASURED_IS} Predicted: {PREDICTED_IS} Cost: {COST_IS}"
 
