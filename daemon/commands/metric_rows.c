@@ -7,7 +7,7 @@
 #include "metric/resolve.h"
 #include "metric/vendor_text.h"
 #include "plan/cut.h"
-#include "plan/host_plan.h"
+#include "plan/host_planner.h"
 
 typedef struct Search {
     const Listing *listing;

@@ -23,11 +23,6 @@ int catalog_load(const CpuId *cpu_id, const char *root, const char *const *paths
 Catalog *catalog_free(Catalog *catalog);
 DEFINE_CLEANUP(Catalog, catalog_free);
 
-typedef struct ListedCpu {
-    char name[64]; /* Its microarchitecture. */
-    CpuId example;
-} ListedCpu;
-
 /* Sets *ret to the CPU of the built-in table number @index. Returns false past the last. */
 bool catalog_listed_cpu(size_t index, ListedCpu *ret);
 /* Returns whether a table is called near->wanted, in any letter case, and then sets *ret. If none

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/measure.h"
+#include "host/cpu_id.h"
 #include "host/pmu_syntax.h"
 
 #define FIXED_INSTRUCTIONS 0x1U /* Bits of a mask of fixed counters, numbered as Intel does. */
@@ -120,3 +121,9 @@ uint64_t offcore_select_msr(const uint64_t codes[MAX_OFFCORE_MSRS], uint64_t con
 /* Does the same if the mask @msrs leaves only one MSR, and else returns @config. */
 uint64_t offcore_select_only_msr(const uint64_t codes[MAX_OFFCORE_MSRS], uint64_t config,
                                  uint8_t msrs);
+
+/* A CPU that has a table. */
+typedef struct ListedCpu {
+    char name[64]; /* Its microarchitecture. */
+    CpuId example;
+} ListedCpu;

@@ -1,7 +1,6 @@
 /* Reads the files of events/ into cores. docs/adding-a-cpu.md describes their statements. */
 #pragma once
 
-#include "catalog/catalog.h"
 #include "catalog/core.h"
 #include "catalog/uncore.h"
 #include "host/cpu_id.h"

@@ -2,27 +2,11 @@
  * owns no timer: its caller runs collector_step() when it is due. */
 #pragma once
 
-#include "host/kernel.h"
+#include "collector/options.h"
 #include "plan/host_plan.h"
 #include "snapshot/snapshot.h"
 
 typedef struct Collector Collector;
-
-typedef struct CollectorOptions {
-    Kernel *kernel;           /* Borrowed. Without one it only plans, and cannot be stepped. */
-    const char *root;         /* Stands before /sys and /proc: "" outside tests. Borrowed. */
-    uint64_t seed;            /* For the rotation's order and lengths. */
-    size_t max_descriptors;   /* It holds no more than this; 0 for no limit. */
-    size_t spare_descriptors; /* What the caller keeps back, to name the limit that is needed. */
-    /* If not 0, it stops at the first end of a round after this long, and the window is all of it.
-     */
-    uint64_t run_ns;
-    bool is_open_ended; /* @run_ns is only a guess: the run lasts until collector_finish(). */
-    bool has_threads;   /* Slow work is done by a thread. A simulated clock cannot wait for one. */
-    bool is_trial;      /* Rounds that would be long are made short. The plan stays as it is. */
-    /* If set, it plans for that CPU, looks at no host, and takes no kernel. Borrowed. */
-    const CpuId *cpu_id;
-} CollectorOptions;
 
 /* Borrows nothing from @config. What the host refuses is no error: it gets a status and a problem.
  * Returns 0, -ENOMEM, -EIO if the host cannot be read, or another errno for a fault in the config.
@@ -31,14 +15,6 @@ int collector_new(const Config *config, const CollectorOptions *options, Collect
                   Error *error);
 Collector *collector_free(Collector *collector);
 DEFINE_CLEANUP(Collector, collector_free);
-
-typedef struct ReloadRequest {
-    /* May run on another thread. Returns 0 and a config that the collector frees, or an errno. */
-    int (*load)(void *userdata, Config **ret, Error *error);
-    /* Comes from collector_step() as the new config comes into force, or with the @error. */
-    void (*conclude)(void *userdata, const Error *error);
-    void *userdata;
-} ReloadRequest;
 
 /* Has the next steps switch to another config, while counting and snapshots go on. Groups and
  * totals whose definition is unchanged carry on. On failure nothing changes. */

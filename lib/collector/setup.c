@@ -1,6 +1,7 @@
 #include "collector/setup.h"
 
 #include "plan/cost.h"
+#include "plan/host_planner.h"
 #include "sampler/probe.h"
 
 /* An event that the kernel refuses must not take its group, or a share of the time, with it. */

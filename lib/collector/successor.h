@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "collector/collector.h"
+#include "collector/options.h"
 #include "collector/publish.h"
 
 /* What is kept of a config. */

@@ -1,24 +1,7 @@
 /* One domain's values as a scrape sees them. They are derived only when somebody asks. */
 #pragma once
 
-#include "estimate/host_totals.h"
-#include "snapshot/snapshot.h"
-
-typedef struct Derived {
-    const HostPlan *plan;
-    const HostTotals *totals; /* Of all domains, since a metric's inputs may be in several. */
-    size_t domain;
-
-    EventValue *events;        /* [event * n_scopes + scope] */
-    MetricValue *metrics;      /* [metric * n_scopes + scope] */
-    MetricValue *node_metrics; /* [metric * n_nodes + node] */
-    /* STATUS_OK, STATUS_PARTIAL, or STATUS_PENDING if no online CPU counted it in the window. */
-    Status *event_reach, *metric_reach;
-    uint64_t window_ns;
-    double *time_sums;               /* Of the columns of HostTotals.times. */
-    struct Coverage *group_coverage; /* [group * n_scopes + scope] */
-    bool has_dead;                   /* Some counter stands still on some place. */
-} Derived;
+#include "estimate/derived_state.h"
 
 /* Returns 0 or -ENOMEM. */
 int derived_init(Derived *derived, const HostPlan *plan, const HostTotals *totals, size_t domain,

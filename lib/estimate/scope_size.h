@@ -1,7 +1,7 @@
 /* How many CPUs, cores, dies, packages and units a scope has, for formulas that divide by them. */
 #pragma once
 
-#include "estimate/derived.h"
+#include "estimate/derived_state.h"
 
 /* Returns the size of the scopes from @first to @end of @domain, which are reported as one at the
  * aggregation @level. A CPU counts for the share of the window in which it was counted. @all has an

@@ -3,6 +3,7 @@
 #include "formula/cut.h"
 
 #include "base/arena.h"
+#include "formula/draft.h"
 #include "formula/node.h"
 
 /* These bound the time that a contrived formula takes. Vendors' stay far below them. */

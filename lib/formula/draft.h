@@ -2,45 +2,7 @@
 #pragma once
 
 #include "formula/formula.h"
-
-typedef enum Operation {
-    OP_NUMBER,
-    OP_SECONDS, /* These six are the members of FormulaScope. */
-    OP_CPUS,
-    OP_CORES,
-    OP_DIES,
-    OP_UNITS,
-    OP_PACKAGES,
-
-    OP_SMT_ON, /* These are questions about the host. */
-    OP_CORE_WIDE,
-    OP_HAS_PMEM,
-    OP_TSC_FREQUENCY,
-    OP_SLOTS,
-    OP_HAS_EVENT, /* These questions, and the inputs, have a name. */
-    OP_SOURCE_COUNT,
-    OP_IS_CPU,
-    OP_INPUT,
-
-    OP_ADD, /* These have two operands. */
-    OP_SUBTRACT,
-    OP_MULTIPLY,
-    OP_DIVIDE,
-    OP_REMAINDER,
-    OP_MINIMUM,
-    OP_MAXIMUM,
-    OP_LESS, /* These give 1 or 0. */
-    OP_GREATER,
-    OP_AT_MOST,
-    OP_AT_LEAST,
-    OP_EQUAL,
-    OP_UNEQUAL,
-    OP_AND,
-    OP_OR,
-    OP_XOR,
-
-    OP_IF, /* A condition and two values. */
-} Operation;
+#include "formula/operation.h"
 
 /* A part of a draft. Equal parts are one, and operations on numbers are carried out at once. */
 typedef unsigned Part;
@@ -75,3 +37,18 @@ int formula_draft_copy(FormulaDraft *draft, const Formula *formula, LeafBinder b
 /* Makes a formula of @root, which the caller owns. Returns 0, -ENOMEM, or -EINVAL for a limit, with
  * a message that has no origin. */
 int formula_draft_finish(const FormulaDraft *draft, Part root, Formula **ret, Error *error);
+
+/* The rest is private to this folder. */
+
+struct Node;
+
+/* Returns 0, or the failure that formula_draft_finish() would report for what has been added. */
+int formula_draft_check(const FormulaDraft *draft, Error *error);
+/* Raises the limit of FORMULA_MAX_NAMES to @n_names, which is at most FORMULA_MAX_INPUTS. */
+void formula_draft_allow_names(FormulaDraft *draft, size_t n_names);
+/* Adds a copy of @node of @formula, which gets the @operands in place of its own. */
+Part formula_draft_node(FormulaDraft *draft, const Formula *formula, const struct Node *node,
+                        const Part *operands);
+/* Does what formula_draft_copy() does, for the node with the index @root. */
+int formula_draft_copy_node(FormulaDraft *draft, const Formula *formula, unsigned root,
+                            LeafBinder bind, void *userdata, Part *ret);

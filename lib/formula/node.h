@@ -3,9 +3,11 @@
 #pragma once
 
 #include <alloca.h>
+#include <stdbool.h>
 #include <string.h>
 
-#include "formula/draft.h"
+#include "base/macros.h"
+#include "formula/operation.h"
 
 /* It has no padding, so that it can be compared and hashed as bytes. */
 typedef struct Node {
@@ -43,14 +45,3 @@ UNUSED static inline bool node_is_scope_size(const Node *node) {
 
 /* Carries out an @operation with two operands. The result is finite or NaN. */
 double operation_apply(Operation operation, double left, double right);
-
-/* Returns 0, or the failure that formula_draft_finish() would report for what has been added. */
-int formula_draft_check(const FormulaDraft *draft, Error *error);
-/* Raises the limit of FORMULA_MAX_NAMES to @n_names, which is at most FORMULA_MAX_INPUTS. */
-void formula_draft_allow_names(FormulaDraft *draft, size_t n_names);
-/* Adds a copy of @node of @formula, which gets the @operands in place of its own. */
-Part formula_draft_node(FormulaDraft *draft, const Formula *formula, const Node *node,
-                        const Part *operands);
-/* Does what formula_draft_copy() does, for the node with the index @root. */
-int formula_draft_copy_node(FormulaDraft *draft, const Formula *formula, unsigned root,
-                            LeafBinder bind, void *userdata, Part *ret);

@@ -12,6 +12,7 @@
 #include "base/buffer.h"
 #include "base/near.h"
 #include "base/text.h"
+#include "formula/draft.h"
 #include "formula/node.h"
 
 #define SPACE " \t\r\n"

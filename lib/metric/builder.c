@@ -57,9 +57,9 @@ int builder_keep_formula(Builder *builder, const FormulaDraft *draft, Part root,
     int r = formula_draft_finish(draft, root, &formula, builder->error);
     if (r < 0)
         return r;
-    *ret = formula;
     if (resolution_take_formula(builder->result, formula) < 0)
         return error_out_of_memory(builder->error);
+    *ret = formula;
     return 0;
 }
 

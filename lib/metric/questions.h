@@ -3,7 +3,7 @@
 
 #include "formula/draft.h"
 #include "host/topology.h"
-#include "metric/builder.h"
+#include "metric/builder_state.h"
 
 /* Returns the facts of host/topology.h that hold. An x86 CPU elsewhere is taken to have SMT. */
 unsigned questions_find_facts(const Builder *builder);

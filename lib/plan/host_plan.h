@@ -1,5 +1,5 @@
 /* All that one config means for one host: where each domain is opened, in which groups, and what
- * is left out. Every command gets its plan here. Pure: the kernel is asked through a callback. */
+ * is left out. */
 #pragma once
 
 #include "plan/places.h"
@@ -50,27 +50,14 @@ typedef struct HostPlan {
     Arena arena;
 } HostPlan;
 
-/* What the kernel can add to the tables. */
-typedef struct Prober {
-    /* Marks the events that the kernel refuses, passing over those that are marked already, and
-     * returns the counters that it really has. Of @plan, only what precedes planning is set. */
-    PmuLimits (*probe)(void *userdata, size_t domain, const DomainPlan *plan, bool *refused);
-    /* See OfferedEventTest. @plan is complete but for the always-on events. */
-    bool (*takes_offered)(void *userdata, const DomainPlan *plan, size_t event);
-    void *userdata;
-    bool lacks_cgroups;
-} Prober;
-
-/* Borrows @settings and @resolution. For a CPU elsewhere, @host and @prober are NULL, and each
- * domain is planned on one CPU. Returns 0, -ENOMEM, or -E2BIG if a required metric fits no group.
- */
-int host_plan_new(const Settings *settings, const Resolution *resolution, const Host *host,
-                  const Prober *prober, HostPlan **ret, Error *error);
 HostPlan *host_plan_free(HostPlan *plan);
 DEFINE_CLEANUP(HostPlan, host_plan_free);
 
 /* The group that counts @part, in the plan of the part's domain; PLAN_NONE if none does. */
 size_t host_plan_group_of(const HostPlan *plan, MetricPart part);
+/* Whether @metric takes inputs from several PMUs, and one of them leaves out a part of the host
+ * that another counts. */
+bool host_plan_mixes_unlike_places(const HostPlan *plan, const Metric *metric);
 /* Whether @metric has inputs and all of them are planned. */
 bool host_plan_has_metric(const HostPlan *plan, const Metric *metric);
 /* Whether @metric's definition has been wrong for the host, so that its counts are of no use. */

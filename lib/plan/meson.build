@@ -8,6 +8,7 @@ lib_sources += files(
   'event_set.c',
   'gather.c',
   'host_plan.c',
+  'host_planner.c',
   'pack.c',
   'places.c',
   'plan.c',

@@ -1,7 +1,7 @@
 /* What the always-on events count on one CPU in a round: in each group's turns, and in all. */
 #pragma once
 
-#include "sampler/cpu_events.h"
+#include "sampler/cpu_state.h"
 
 int always_on_counts_init(AlwaysOnCounts *counts, const Plan *plan, Arena *arena);
 void always_on_counts_clear(AlwaysOnCounts *counts, const Plan *plan);

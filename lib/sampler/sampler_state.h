@@ -1,8 +1,9 @@
 /* The inside of a sampler, for sampler.c and handover.c alone. */
 #pragma once
 
+#include "estimate/host_totals.h"
+#include "sampler/budget.h"
 #include "sampler/cpu_events.h"
-#include "sampler/sampler.h"
 #include "sampler/schedule.h"
 
 typedef enum Phase {
@@ -12,7 +13,7 @@ typedef enum Phase {
     PHASE_FINISHED,
 } Phase;
 
-struct Sampler {
+typedef struct Sampler {
     Context *context;
     HostTotals *totals;
     Observer *observer;
@@ -34,7 +35,7 @@ struct Sampler {
     uint64_t sweep_start_ns, settled_ns;
 
     Arena arena;
-};
+} Sampler;
 
 /* Whether the process was stopped since the sampler was due. */
 bool sampler_has_stalled(const Sampler *sampler, uint64_t now_ns);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plan/host_planner.h"
 #include "sampler/attributes.h"
 
 struct MetricSet {

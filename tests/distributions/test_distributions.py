@@ -56,7 +56,8 @@ def test_debian(boot_builder, suite, options, packages, method):
     host.require_counting_per_cgroup()
     host.require_bpf()
     system = boot_builder(suite)
-    build = f"DEB_BUILD_OPTIONS=noopt DEB_CFLAGS_APPEND=-Werror {ROOT}/scripts/package {options} /srv/packages"
+    flags = "DEB_BUILD_OPTIONS=noopt DEB_CFLAGS_APPEND=-Werror"
+    build = f"{flags} {ROOT}/scripts/package {options} /srv/packages"
     built = re.findall(r"(?m)^/srv/.*\.deb$", system.run(build, timeout=BUILD_SECONDS))
     assert sorted(re.match(r".*/(.*?)_", path)[1] for path in built) == packages
 
@@ -77,7 +78,7 @@ def test_rpm(boot_builder):
     host.require_counting_per_cgroup()
     host.require_bpf()
     system = boot_builder("trixie")
-    system.write("/root/.rpmmacros", "%optflags -O0\n")  # test_debian has optimised this code.
+    system.write("/root/.rpmmacros", "%optflags -O0\n")  # Builds sooner.
     system.run(f"HOME=/root {ROOT}/scripts/package --rpm /srv/packages", timeout=BUILD_SECONDS)
     package = "/srv/packages/pmu_exporter-[0-9]*.rpm"
 

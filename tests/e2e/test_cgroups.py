@@ -63,7 +63,7 @@ def assert_adds_up(scrape):
 
 
 def unsampled_faults(work):
-    """Calls work(), and returns the faults on the workers' CPU that no observer of switches can place.
+    """Calls work(), and returns the faults on the workers' CPU that no observer can place.
 
     Some kernels count the switches of certain tasks, but neither write a sample nor call BPF for
     them, so the owner of the faults up to the next sample is unknown. On the others, this is 0.

@@ -228,6 +228,7 @@ def test_a_drop_in_takes_bpf_away(system):
     assert host.CAP_BPF not in system.capabilities()
 
 
+@pytest.mark.xdist_group("context-switches")  # Others there fill every daemon's maps.
 def test_the_unit_counts_per_service(system):
     host.require_bpf()
     host.require_counting_per_cgroup()

@@ -14,6 +14,7 @@ COPIES = [
     ("kubernetes/pmu-exporter/Chart.yaml", r"^appVersion: (\S+)"),
     ("kubernetes/manifests.yaml", r'image: ".*:(.*)"'),
     ("docs/kubernetes.md", r"docker://\S+:(\S+)"),
+    ("README.md", r"docker://\S+:(\S+)"),
 ]
 
 

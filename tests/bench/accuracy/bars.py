@@ -48,7 +48,8 @@ def print_scores(programs, recordings):
         assert all(row.is_consistent for row in rows), f"{name}: a total fell, or a share left 0..1"
         cells = (worst_cell([row for row in rows if kind_of(row) == kind]) for kind in kinds)
         # With one service the real error is next to nothing, and its ratio to the bar says little.
-        mixed = [row for row in rows if kind_of(row) in ("two services", *kinds[-len(recordings) :])]
+        varied = "two services", *(path.name for path in recordings)
+        mixed = [row for row in rows if kind_of(row) in varied]
         totals = percent(max(abs(row.totals_error) for row in rows))
         table.append((name, *cells, f"{max(row.width for row in mixed):.1f}", totals))
     print_table(("Plan", *map(str.capitalize, kinds), "Width", "Totals"), table)

@@ -15,7 +15,7 @@ static Rig *server_with(const char *file) {
     CLEANUP(free) char *json = strdup(file);
     for (char *quote = json; (quote = strchr(quote, '\''));)
         *quote = '"';
-    scratch_write(rig->host->root, json, "%s/own.json", CATALOG_VENDOR_FOLDER + 1);
+    scratch_write(rig->host->root, json, "%s/own.json", &CATALOG_VENDOR_FOLDER[1]);
     return rig;
 }
 

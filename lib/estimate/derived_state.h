@@ -1,0 +1,21 @@
+/* One domain's derived values, and the sums that they come from. */
+#pragma once
+
+#include "estimate/host_totals.h"
+#include "snapshot/snapshot.h"
+
+typedef struct Derived {
+    const HostPlan *plan;
+    const HostTotals *totals; /* Of all domains, since a metric's inputs may be in several. */
+    size_t domain;
+
+    EventValue *events;        /* [event * n_scopes + scope] */
+    MetricValue *metrics;      /* [metric * n_scopes + scope] */
+    MetricValue *node_metrics; /* [metric * n_nodes + node] */
+    /* STATUS_OK, STATUS_PARTIAL, or STATUS_PENDING if no online CPU counted it in the window. */
+    Status *event_reach, *metric_reach;
+    uint64_t window_ns;
+    double *time_sums;               /* Of the columns of HostTotals.times. */
+    struct Coverage *group_coverage; /* [group * n_scopes + scope] */
+    bool has_dead;                   /* Some counter stands still on some place. */
+} Derived;
