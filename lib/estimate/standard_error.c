@@ -46,7 +46,7 @@ static double widened_root(const double *terms, size_t n, double most_freedom) {
 static double error_by_neighbours(const Blocks *blocks) {
     size_t n = blocks->n_blocks;
     const double *shifts = blocks->shifts, *seconds = blocks->seconds;
-    double terms[MAX_BLOCKS];
+    double terms[MAX_BLOCKS] = {0};
     for (size_t i = 1; i + 1 < n; i++) {
         double both = seconds[i - 1] + 2 * seconds[i] + seconds[i + 1];
         double before = (seconds[i] + seconds[i + 1]) / both * seconds[i] / seconds[i - 1];

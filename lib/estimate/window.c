@@ -42,7 +42,7 @@ static void halve_rows(Window *window) {
         window->rows[i / 2] = (WindowRow){a.length_ns + b.length_ns, a.n_rounds + b.n_rounds};
     }
     window->n_rows = (n_rows + 1) / 2;
-    window->shortest_row_ns = window->span_ns / window->n_rows;
+    window->shortest_row_ns = window->span_ns / MAX(window->n_rows, 1);
 }
 
 static bool can_do_without(const Window *window, WindowRow row) {

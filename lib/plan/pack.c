@@ -190,7 +190,7 @@ static int search(Packer *packer, size_t least_slots, Packing *best) {
     for (size_t i = 0; i < n_group_drafts; i++)
         lowest = MIN(lowest, draft->group_drafts[i].priority);
     size_t bound = least_slots * priority_weight(lowest);
-    size_t n_passes = MIN(MAX(PLACEMENT_BUDGET / n_group_drafts, MIN_PASSES), MAX_PASSES);
+    size_t n_passes = MIN(MAX(PLACEMENT_BUDGET / MAX(n_group_drafts, 1), MIN_PASSES), MAX_PASSES);
     for (size_t pass = 0; pass < n_passes && best->weight > bound; pass++) {
         size_t weight = run_pass(packer, pass);
         if (weight >= best->weight)

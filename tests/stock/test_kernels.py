@@ -63,7 +63,8 @@ def test_every_daemon_ends_cleanly(guest):
 def test_example(guest, example):
     before, after = (guest.scrape(f"example-{example}", stage) for stage in ("started", "worked"))
     statuses = after.by("status", "pmu_derived_status")
-    assert "no_pmu" in statuses and statuses.keys() <= {"no_pmu", "unsupported", "ok"}
+    lack = "unsupported" if example == "sockets" else "no_pmu"  # That one needs only the uncore.
+    assert lack in statuses and statuses.keys() <= {"no_pmu", "unsupported", "ok"}
     assert after.by("status", "pmu_event_status").keys() <= {"no_pmu", "unsupported", "ok"}
     assert after.value("pmu_exporter_read_errors_total") == 0
 
