@@ -32,9 +32,9 @@ typedef struct Event {
     Origin origin;
     Unavailable unavailable; /* no_pmu or unsupported: then it is never opened. */
     Encoding encoding;
-    bool needs_counter; /* False for software events and others, like msr/tsc/, that take none. */
     Constraint constraint;
     EventRole role;
+    bool needs_counter;   /* False for software events and others, like msr/tsc/, that take none. */
     bool counts_siblings; /* It counts for the whole core, whatever runs on its own thread. */
     bool is_entry;        /* The config lists it, so it is more than an input of metrics. */
     double scale;         /* From a sysfs alias; else 1. */

@@ -45,7 +45,7 @@ int mapped_add_event(BpfProgram *program, __u32 member, int fd) {
 static void fill_table(BpfProgram *program, int cpu, uint64_t elapsed_ns) {
     BpfCpu *shared = &program->cpus[cpu];
     BpfTable *table = &shared->tables[shared->current];
-    uint64_t added[BPF_MAX_LIVE];
+    uint64_t added[BPF_MAX_LIVE] = {0};
     for (size_t i = 0; i < table->n_live; i++) {
         size_t member = shared->first_member + table->live[i];
         added[i] = mapped_last_count(mapped.fds[member]) - program->last_counts[member];

@@ -167,16 +167,16 @@ static void test_a_stream_of_short_jobs_gives_way_to_a_service(UNUSED void **sta
     CLEANUP(scratch_free) char *mount = scratch_new();
     Registry registry = registry_at(mount);
     uint64_t id = 0;
-    for (uint64_t tick = 1; tick <= 2 * 300; tick++) {
+    for (uint64_t tick = 1; tick <= 2UL * 300; tick++) {
         maintain(&registry, tick * NS_PER_S / 2);
         announce_job(&registry, tick, tick * NS_PER_S / 2);
-        if (tick == 2 * 30)
+        if (tick == 2UL * 30)
             id = make_cgroup(mount, "/system.slice/long.service");
-        if (tick >= 2 * 36)
+        if (tick >= 2UL * 36)
             assert_non_null(registry_get(&registry, "/system.slice/long.service"));
     }
     assert_string_equal(counts_for(&registry, id, 300), "/system.slice/long.service");
-    assert_true(registry.n_known < 2 * 70 && registry.n_paths < 2 * 70);
+    assert_true(registry.n_known < 2UL * 70 && registry.n_paths < 2UL * 70);
     registry_done(&registry);
 }
 
