@@ -5,6 +5,12 @@
 #include "event/target.h"
 #include "host/perf_abi.h"
 
+/* A trial is shorter than the window, so it may well hold too few rounds for a value. */
+static Status status_in_trial(const CheckDomain *domain, size_t metric) {
+    Status status = domain->snapshot->metrics[metric].status;
+    return status == STATUS_TOO_FEW_ROUNDS ? STATUS_OK : status;
+}
+
 CheckDomain check_domain(const CheckReport *report, size_t index) {
     const DomainPlan *planned = report->plan->domains;
     for (size_t n_before = 0; !planned->is_used || n_before < index; planned++)
@@ -76,7 +82,7 @@ CheckEntry check_metric(const CheckReport *report, const CheckDomain *domain, si
         const Domain *of_input = report->plan->domains[metric->inputs[i].domain].domain;
         entry.is_unverified |= depends_on_kernel(&of_input->events[metric->inputs[i].event]);
     }
-    return finish_entry(report, entry, true, domain->snapshot->metrics[index].status);
+    return finish_entry(report, entry, true, status_in_trial(domain, index));
 }
 
 /* Not so for an optional entry, nor for an event that is only a metric's input. */
@@ -110,8 +116,7 @@ static bool metric_has_failed(const CheckReport *report, const CheckDomain *doma
     if (!metric->expr && metric->n_inputs == 0)
         return false; /* This CPU model has no such metric. */
     if (domain->planned->metric_unavailable[index].status != STATUS_UNSUPPORTED)
-        return domain->snapshot->metrics[index].status != STATUS_OK &&
-               domain->snapshot->metrics[index].status != STATUS_TOO_FEW_ROUNDS;
+        return status_in_trial(domain, index) != STATUS_OK;
     return config_insists_on_metric(report->config, metric) &&
            !is_planned_somewhere(report->plan, metric->name, true);
 }

@@ -239,8 +239,8 @@ static int add_domains(CgroupTotals *cgroups) {
     for (size_t i = 0; i < plan->n_domains; i++)
         if (plan->domains[i].splits_cgroups &&
             (totals_init(&cgroups->totals[i], &plan->domains[i], max_subjects, shape, arena) < 0 ||
-             add_correction(cgroups, i, max_subjects) < 0 ||
-             (cgroups->method && add_observer(cgroups, i, shape) < 0)))
+             (cgroups->method && add_observer(cgroups, i, shape) < 0) ||
+             add_correction(cgroups, i, max_subjects) < 0))
             return -ENOMEM;
 
     cgroups->shown = ARENA_NEW(arena, CgroupValues, max_subjects);

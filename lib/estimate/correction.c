@@ -117,10 +117,15 @@ static void correct_group(const Plan *plan, const Group *group, GroupFit *fit, M
         slope_begin_round(&fit->inputs, plan->n_always_on, fit->seen, fit->gaps, seconds);
     for (size_t i = group->first_member; i < group->first_member + group->n_members; i++) {
         MemberFit *member = &members[i];
-        member->owed += slope_correct(&member->slope, &round, member->count);
+        double correction = slope_correct(&member->slope, &round, member->count);
+        member->owed += correction;
         /* After a steep fall, an old debt would else hide the new counts for hours. */
         member->owed = MAX(member->owed, -MAX_OWED_ROUNDS * member->slope.mean * seconds);
-        amounts[i] = MAX(member->count + member->owed, 0);
+        double paid = member->owed;
+        /* An event that stood still may have stopped, unless its turns missed most of the load. */
+        if (member->count == 0)
+            paid = MIN(paid, fit->gaps[0] > fit->seen[0] ? correction : 0);
+        amounts[i] = MAX(member->count + paid, 0);
     }
 }
 

@@ -76,9 +76,9 @@ measure() {
 start_daemon
 sleep 3
 measure steady steady
+measure bursts bursts:250
 measure square square:400
 measure slow_square square:3100:30
-measure bursts bursts:250
 set_load step:0
 save_truth step.start
 sleep 11.1
@@ -174,7 +174,8 @@ def test_no_traffic_gives_no_ratio(boot):
         assert idle.growth("pmu_derived_running_seconds_total", metric=metric) > 0
 
 
-# Under a square wave this ratio swings, so that rotation gives it a sampling error.
+# Under a square wave this ratio swings, so that rotation gives it a sampling error. The correction
+# remembers that for some rounds, so these two loads come first.
 @pytest.mark.parametrize("load", ["steady", "bursts"])
 def test_instructions_per_cycle(boot, load, assert_near):
     interval = boot.run.between(f"{load}.start", f"{load}.end")

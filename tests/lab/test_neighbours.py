@@ -1,5 +1,7 @@
 """Sharing the PMU with a real perf: it pins what we need, or needs what we hold."""
 
+import re
+
 import pytest
 
 from harness.lab import DRAM, assert_no_total_falls
@@ -125,7 +127,8 @@ class TestPinnedByAnother:
                 for cpu in cpus:
                     assert scrape.value("pmu_derived_coverage_ratio", metric=metric, cpu=cpu) == 0
             assert cpus_with(scrape, "pmu_events_total", event="builtin.reads") == ALL_CPUS - cpus
-        assert run.text(f"{case}.log").count("another program has pinned") == 1
+        warnings = re.findall("warning: .*another program has pinned", run.text(f"{case}.log"))
+        assert len(warnings) == 1
 
     def test_the_rest_counts_on(self, pinned, case, assert_near):
         machine, metrics, cpus = CASES[case]

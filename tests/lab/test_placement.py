@@ -156,7 +156,8 @@ def test_the_cost_follows_the_remote_share(run):
 def test_the_page_says_why_and_what_to_do(run):
     page = html.unescape(run.text("before.html"))
     assert "away runs on node 0, 100 % of its pages are on node 1, and 100 % of its DRAM" in page
-    assert "`migratepages PID 1 0`" in page and "Node 1 has no room for its pages" in page
+    assert "<code>migratepages PID 1 0</code>" in page
+    assert "Node 1 has no room for its pages" in page
 
 
 def test_other_is_ranked_by_remote_reads(run):

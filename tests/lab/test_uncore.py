@@ -90,7 +90,7 @@ start_scraping moved
 set_online {READER} 0
 sleep 6
 stop_scraping
-sleep 34
+sleep 4
 snapshots moved.end
 cat /sys/bus/event_source/devices/power/cpumask >readers.txt
 stop_daemon
@@ -146,7 +146,13 @@ def test_totals_are_true(run, machine, phase, assert_near):
             for socket in 0, 1:
                 measured = interval.growth(family, socket=str(socket), **labels)
                 truth = unit * interval.of_socket(socket, column)
-                assert_near(measured, truth, 1, f"{column} of socket {socket}")
+                if "offline" in phase and socket == 1:
+                    # Its group may die with the CPU, and with it the turns of that round.
+                    lost_seconds = (1 - measured / truth) * interval.traffic.seconds
+                    print(f"{column} lost {lost_seconds:.2f} s")
+                    assert -0.1 < lost_seconds < 1.1, column
+                else:
+                    assert_near(measured, truth, 1, f"{column} of socket {socket}")
 
 
 @pytest.mark.parametrize("phase", PHASES)
