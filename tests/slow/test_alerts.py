@@ -240,7 +240,7 @@ def vmalert(tmp_path_factory):
         for scene in SCENES:
             storage.add(replay([(scene, 30)], instance=scene), minutes_ago=15)
         whole = replay([(WHOLE, 30)], instance=WHOLE)
-        of_sockets = {it: whole[it] for it in whole if re.search("energy|socket_link", it)}
+        of_sockets = {it: whole[it] for it in whole if re.search("energy|link|dram_read_lat", it)}
         storage.add(of_sockets, minutes_ago=15)
         storage.flush()
         yield start(Vmalert(folder, storage, FILES))
