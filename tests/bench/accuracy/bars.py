@@ -34,8 +34,7 @@ def worst_cell(rows):
 
 
 def score(programs, plan, correction, loads):
-    n_windows = WINDOWS * 30 // max(plan[-1], 100) if plan[-1] > 30 else WINDOWS
-    return read_rows(programs / "accuracy_bars", *plan, n_windows, correction, *loads)
+    return read_rows(programs / "accuracy_bars", *plan, WINDOWS, correction, *loads)
 
 
 def print_scores(programs, recordings):
