@@ -536,9 +536,12 @@ static int expand(Frame *frame, const Expansion **ret) {
     r = write_out(frame);
     memo->asked_facts = builder->asked_facts;
     builder->asked_facts |= asked_before;
-    if (r < 0 && (memo->message = arena_strdup(&builder->target->arena, builder->error->message)))
-        memo->fault = r;
-    return r;
+    if (r >= 0)
+        return r;
+    memo->message = arena_strdup(&builder->target->arena, builder->error->message);
+    if (!memo->message)
+        return error_out_of_memory(builder->error);
+    return memo->fault = r;
 }
 
 int expander_expand_custom(Expander *expander, size_t kind, const ConfigMetric *entry,
