@@ -39,6 +39,7 @@ sleep 5
 pmu_top --url "$URL" --format json >status.json
 pmu_top --url "$URL" --once >once.txt
 stop_daemon
+set_load steady # So short a run would miss most of the services' bursts.
 pmu_exporter once -M topdown -e LLC-misses --format table --strict -- sleep 0.3 >table.txt
 kill "${pids[@]}"
 """

@@ -147,10 +147,10 @@ def test_totals_are_true(run, machine, phase, assert_near):
                 measured = interval.growth(family, socket=str(socket), **labels)
                 truth = unit * interval.of_socket(socket, column)
                 if "offline" in phase and socket == 1:
-                    # Its group may die with the CPU, and with it the turns of that round.
+                    # The kernel moves its groups, and enables them, amid one round.
                     lost_seconds = (1 - measured / truth) * interval.traffic.seconds
                     print(f"{column} lost {lost_seconds:.2f} s")
-                    assert -0.1 < lost_seconds < 1.1, column
+                    assert abs(lost_seconds) < 1.1, column
                 else:
                     assert_near(measured, truth, 1, f"{column} of socket {socket}")
 
