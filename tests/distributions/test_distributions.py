@@ -12,7 +12,9 @@ from harness.container import CONFIG, SERVICE
 from harness.process import run
 
 BUILD_SECONDS = 3600
-PAGES = 200_000
+PAGES = 1_000_000
+# Some kernels hide a few switches a second, which costs BPF a tick and records up to 0.1 s.
+LEAST_SHARE = {"bpf": 0.98, "records": 0.5}
 TOUCHER = f"""
 import mmap, os, signal, time
 while not os.path.exists("/run/go"):
@@ -35,8 +37,9 @@ def assert_counts_a_service(system, method):
     system.scrape_until(lambda scrape: scrape.select("pmu_cgroup_events_total", **toucher))
 
     system.run("touch /run/go; until [[ -e /run/done ]]; do sleep 0.1; done")
+    system.run("sleep 2")  # The last round with faults must be over, or too many could hide.
     scrape = system.scrape_until(
-        lambda scrape: scrape.value("pmu_cgroup_events_total", **toucher) > 0.99 * PAGES
+        lambda it: it.value("pmu_cgroup_events_total", **toucher) > LEAST_SHARE[method] * PAGES
     )
     assert scrape.value("pmu_cgroup_events_total", **toucher) < 1.01 * PAGES
     assert scrape.value("pmu_cgroup_method_info", method=method) == 1

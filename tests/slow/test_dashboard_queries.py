@@ -59,6 +59,7 @@ MACHINES = {
         config={
             "metrics": [*METRICS[:4], "topdown"],
             "cgroups": {"match": ["/system.slice/*.service"]},
+            "correction": False,  # Its slopes would remember the share from before the step.
         },
     ),
     "by-cpu": dict(machine="haswell-ep", config={"aggregate": "cpu"}),
