@@ -2,6 +2,7 @@ lib_sources += files(
   'attribution.c',
   'cgroup_correction.c',
   'cgroup_sampler.c',
+  'cgroup_support.c',
   'cgroup_totals.c',
   'cgroup_values.c',
   'coverage.c',
