@@ -2,16 +2,14 @@
 
 import fcntl
 import hashlib
-import os
 import pathlib
 import shutil
 import tempfile
 
-from harness import ROOT
+from harness import CACHE, ROOT
 from harness.process import run
 
 SOURCE = ROOT / "tests/slow/grafana_drawing"
-CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache")
 
 ROW_HEIGHT, GAP = 38, 8
 FONTS = pathlib.Path("/usr/share/fonts/opentype/inter")

@@ -1,24 +1,17 @@
 """The recommended config on made-up hosts with many cgroups, where every call costs a real one."""
 
-import json
-import re
 import statistics
 import time
 
 from bench.cost.budget import time_reloads
 from bench.cost.stage import MIB, Usage, print_table
-from harness import ROOT
+from harness.fleet import fleet_config
 
 SIZES = (128, 125), (256, 250), (512, 500)  # CPUs and cgroups.
 PAST_SECONDS = 200  # By then the slice has grown, and the window is full.
 SCRAPE_PERIOD_SECONDS = 15
 SCRAPES = 9
 CALLS = r"after (\d+) real calls"  # A line for each new snapshot.
-
-
-def fleet_config():
-    text = re.sub(r"//.*", "", (ROOT / "conf/examples/fleet.json").read_text())
-    return json.loads(re.sub(r",(\s*[]}])", r"\1", text))
 
 
 def start(stage, cpus, cgroups):
