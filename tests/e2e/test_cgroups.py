@@ -350,10 +350,11 @@ def test_a_task_that_another_moves_is_followed(services, start):
     spinner.start("spin", 600)
     stays, stolen = {"long.service": 0.04, "short.service": 0.01}, stolen_seconds()
     with on_the_first_cpu():  # So that no move makes the spinner leave its own.
-        for _ in range(20):
+        for turn in range(20):
             for name, seconds in stays.items():
                 services.move(spinner, name)
-                time.sleep(seconds)
+                # Stays that lock to the tick would add up the scheduler's own error.
+                time.sleep(seconds + turn * 0.0005)
         services.move(spinner, "shell")
     stolen = stolen_seconds() - stolen
     scrape = daemon.next_round()
