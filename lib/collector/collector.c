@@ -205,6 +205,7 @@ static uint64_t step_setup(Collector *collector) {
         due_ns = MIN(due_ns, sampler_due_ns(sampler));
         all_have_counted &= setup->totals[i].newest_round_ns > 0;
     }
+    derived_remember_errors(setup->derived, &context->online);
     collector->is_ready |= all_have_counted;
     return setup->workloads ? workloads_step(setup->workloads, due_ns) : due_ns;
 }

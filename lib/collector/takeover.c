@@ -1,5 +1,7 @@
 #include "collector/takeover.h"
 
+#include "estimate/derived_takeover.h"
+
 /* The cgroups that had series are tracked before a scan can fill their places. */
 static int find_cgroups(Setup *setup, const Setup *old) {
     if (!setup->cgroups)

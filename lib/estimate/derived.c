@@ -37,13 +37,23 @@ int derived_init(Derived *derived, const HostPlan *plan, const HostTotals *total
         .node_metrics = ARENA_NEW(arena, MetricValue, domain->n_metrics * places->n_nodes),
         .event_reach = ARENA_NEW(arena, Status, domain->n_events),
         .metric_reach = ARENA_NEW(arena, Status, domain->n_metrics),
+        .past_errors = ARENA_NEW(arena, PastErrors, domain->n_metrics),
         .time_sums = ARENA_NEW(arena, double, totals[index].n_time_columns),
         .group_coverage =
             ARENA_NEW(arena, Coverage, plan->domains[index].plan->n_groups * places->n_scopes),
     };
     if (!derived->events || !derived->metrics || !derived->node_metrics || !derived->event_reach ||
-        !derived->metric_reach || !derived->time_sums || !derived->group_coverage)
+        !derived->metric_reach || !derived->past_errors || !derived->time_sums ||
+        !derived->group_coverage)
         return -ENOMEM;
+    for (size_t i = 0; i < domain->n_metrics; i++) {
+        const Metric *metric = &domain->metrics[i];
+        bool has_bar = metric->kind != METRIC_BANDWIDTH;
+        if (past_errors_init(&derived->past_errors[i],
+                             has_bar ? cost_share_of_metric(plan, metric) : 1,
+                             places->n_scopes + places->n_nodes, arena) < 0)
+            return -ENOMEM;
+    }
 
     for (size_t i = 0; i < domain->n_events * places->n_scopes; i++)
         derived->events[i] = NO_EVENT_VALUE;
@@ -146,6 +156,15 @@ typedef struct Span {
     Aggregate level;
 } Span;
 
+static Span span_of_scope(const Derived *derived, size_t scope) {
+    return (Span){derived->domain, scope, scope + 1, plan_of(derived)->places.aggregate};
+}
+
+static Span span_of_node(const Derived *derived, size_t node) {
+    const size_t *first_scopes = plan_of(derived)->places.node_first_scope;
+    return (Span){derived->domain, first_scopes[node], first_scopes[node + 1], AGGREGATE_NUMA_NODE};
+}
+
 /* For each part of @metric, the scopes of its own domain that lie within @span. */
 static void find_sources(const Derived *all, const Metric *metric, Span span, PartSource *sources) {
     const Scope *scope = &all->plan->domains[span.domain].places.scopes[span.first];
@@ -240,9 +259,11 @@ static void derive_metric(const Derived *all, Derived *derived, size_t index,
     Reach reach = {0};
     for (size_t scope = 0; scope < places->n_scopes; scope++) {
         MetricValue *value = &derived->metrics[index * places->n_scopes + scope];
-        Span span = {derived->domain, scope, scope + 1, places->aggregate};
-        if (has_window)
+        Span span = span_of_scope(derived, scope);
+        if (has_window) {
             *value = derive_value(all, metric, span, online, &reach);
+            past_errors_widen(&derived->past_errors[index], scope, value);
+        }
         PartSource sources[FORMULA_MAX_INPUTS];
         find_sources(all, metric, span, sources);
         bool is_measured = !isnan(value->totals[0]);
@@ -280,73 +301,55 @@ void derived_update_nodes(Derived *all, const CpuSet *online) {
         for (size_t i = 0; i < domain->n_metrics; i++)
             for (size_t node = 0; node < places->n_nodes; node++) {
                 MetricValue *value = &derived->node_metrics[i * places->n_nodes + node];
-                Span span = {derived->domain, places->node_first_scope[node],
-                             places->node_first_scope[node + 1], AGGREGATE_NUMA_NODE};
+                Span span = span_of_node(derived, node);
                 if (span.end - span.first == 1 ||
-                    host_plan_is_stale_for(derived->plan, &domain->metrics[i]))
+                    host_plan_is_stale_for(derived->plan, &domain->metrics[i])) {
                     *value = derived->metrics[i * places->n_scopes + span.first];
-                else if (can_derive(derived, &domain->metrics[i]))
+                } else if (can_derive(derived, &domain->metrics[i])) {
                     *value = derive_value(all, &domain->metrics[i], span, online, &(Reach){0});
+                    past_errors_widen(&derived->past_errors[i], places->n_scopes + node, value);
+                }
             }
     }
 }
 
-/* A scope that is new has counted nothing yet. */
-static Status carried_reach(Status reach, size_t n_carried, size_t n_scopes) {
-    if (n_carried == 0)
-        return STATUS_PENDING;
-    return n_carried < n_scopes && reach == STATUS_OK ? STATUS_PARTIAL : reach;
+/* Whether the window is full, and has none of the rounds that were last remembered. */
+static bool has_new_window(const Derived *derived) {
+    const HostTotals *host = &derived->totals[derived->domain];
+    return host->times.n_rounds >= STANDARD_ERROR_MIN_ROUNDS && window_is_full(&host->times) &&
+           host->newest_round_ns - derived->remembered_ns >= host->times.span_ns;
 }
 
-static void take_over_event(Derived *derived, size_t event, const Derived *old, size_t old_event) {
-    const Places *from = &plan_of(old)->places, *to = &plan_of(derived)->places;
-    size_t n_carried = 0;
-    for (size_t i = 0; i < to->n_scopes; i++) {
-        size_t before = scope_find(&to->scopes[i], from->scopes, from->n_scopes);
-        if (before == from->n_scopes)
+static void remember_metric(const Derived *all, Derived *derived, size_t index,
+                            const CpuSet *online) {
+    const Metric *metric = &plan_of(derived)->domain->metrics[index];
+    const Places *places = &plan_of(derived)->places;
+    PastErrors *past = &derived->past_errors[index];
+    bool has_value = can_derive(derived, metric) && !host_plan_is_stale_for(derived->plan, metric);
+    past_errors_begin_window(past);
+    for (size_t i = 0; i < places->n_scopes + places->n_nodes; i++) {
+        Span span = i < places->n_scopes ? span_of_scope(derived, i)
+                                         : span_of_node(derived, i - places->n_scopes);
+        MetricValue value =
+            has_value ? derive_value(all, metric, span, online, &(Reach){0}) : NO_METRIC_VALUE;
+        past_errors_put(past, i, &value);
+    }
+}
+
+void derived_remember_errors(Derived *all, const CpuSet *online) {
+    Derived *end = all + all->plan->n_domains;
+    bool is_covered = false;
+    for (Derived *derived = all; derived < end; derived++) {
+        if (!has_new_window(derived))
             continue;
-        derived->events[event * to->n_scopes + i] =
-            old->events[old_event * from->n_scopes + before];
-        n_carried++;
+        derived->remembered_ns = derived->totals[derived->domain].newest_round_ns;
+        for (size_t i = 0; i < plan_of(derived)->domain->n_metrics; i++) {
+            if (derived->past_errors[i].n_windows == 0)
+                continue;
+            for (Derived *it = all; !is_covered && it < end; it++)
+                cover_groups(it, online);
+            is_covered = true;
+            remember_metric(all, derived, i, online);
+        }
     }
-    derived->event_reach[event] =
-        carried_reach(old->event_reach[old_event], n_carried, to->n_scopes);
-}
-
-/* Copies the values of the scopes that are in both lists, and returns their number. */
-static size_t copy_values(MetricValue *values, const Scope *scopes, size_t n_scopes,
-                          const MetricValue *old_values, const Scope *old_scopes, size_t n_old) {
-    size_t n_carried = 0;
-    for (size_t i = 0; i < n_scopes; i++) {
-        size_t before = scope_find(&scopes[i], old_scopes, n_old);
-        if (before < n_old)
-            values[i] = old_values[before];
-        n_carried += before < n_old;
-    }
-    return n_carried;
-}
-
-static void take_over_metric(Derived *derived, size_t metric, const Derived *old,
-                             size_t old_metric) {
-    const Places *from = &plan_of(old)->places, *to = &plan_of(derived)->places;
-    size_t n_carried =
-        copy_values(&derived->metrics[metric * to->n_scopes], to->scopes, to->n_scopes,
-                    &old->metrics[old_metric * from->n_scopes], from->scopes, from->n_scopes);
-    derived->metric_reach[metric] =
-        carried_reach(old->metric_reach[old_metric], n_carried, to->n_scopes);
-    if (derived->metric_reach[metric] != STATUS_PENDING)
-        copy_values(&derived->node_metrics[metric * to->n_nodes], to->nodes, to->n_nodes,
-                    &old->node_metrics[old_metric * from->n_nodes], from->nodes, from->n_nodes);
-}
-
-void derived_take_over(Derived *derived, const Derived *old, const DomainMatch *match) {
-    const DomainPlan *planned = plan_of(derived);
-    for (size_t i = 0; i < plan_of(old)->domain->n_events; i++)
-        if (match->events[i] != PLAN_NONE && planned->plan->events[match->events[i]].n_sources > 0)
-            take_over_event(derived, match->events[i], old, i);
-    for (size_t i = 0; i < plan_of(old)->domain->n_metrics; i++)
-        if (match->metrics[i] != PLAN_NONE &&
-            host_plan_has_metric(derived->plan, &planned->domain->metrics[match->metrics[i]]))
-            take_over_metric(derived, match->metrics[i], old, i);
-    derived->window_ns = old->window_ns;
 }

@@ -1,4 +1,4 @@
-/* One domain's values as a scrape sees them. They are derived only when somebody asks. */
+/* One domain's values as a scrape sees them. They are derived when somebody asks. */
 #pragma once
 
 #include "estimate/derived_state.h"
@@ -13,5 +13,6 @@ void derived_update(Derived *all, const CpuSet *online);
 /* Follows derived_update(), and adds the values for each NUMA node. */
 void derived_update_nodes(Derived *all, const CpuSet *online);
 
-/* Takes the values that @match names from @old, so that no series is missing after a reload. */
-void derived_take_over(Derived *derived, const Derived *old, const DomainMatch *match);
+/* Follows each round. Once a window it keeps the standard errors, which later ones draw on, so that
+ * those do not depend on when scrapes come. */
+void derived_remember_errors(Derived *all, const CpuSet *online);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "estimate/host_totals.h"
-#include "snapshot/snapshot.h"
+#include "estimate/past_errors.h"
 
 typedef struct Derived {
     const HostPlan *plan;
@@ -15,7 +15,9 @@ typedef struct Derived {
     /* STATUS_OK, STATUS_PARTIAL, or STATUS_PENDING if no online CPU counted it in the window. */
     Status *event_reach, *metric_reach;
     uint64_t window_ns;
-    double *time_sums;               /* Of the columns of HostTotals.times. */
+    PastErrors *past_errors; /* For each metric. Its series are the scopes, and then the nodes. */
+    uint64_t remembered_ns;  /* When the newest window in those ended. */
+    double *time_sums;       /* Of the columns of HostTotals.times. */
     struct Coverage *group_coverage; /* [group * n_scopes + scope] */
     bool has_dead;                   /* Some counter stands still on some place. */
 } Derived;

@@ -1,5 +1,6 @@
 #include "estimate/metric_value.h"
 
+#include <float.h>
 #include <string.h>
 
 /* With a larger shortfall, the turns say too little of the load to give an error. */
@@ -95,6 +96,13 @@ static ErrorGap find_error(const Metric *metric, const PartSource *sources, size
     return ERROR_KNOWN;
 }
 
+static float find_traffic(const Metric *metric, const double *inputs) {
+    double logarithms = 0;
+    for (size_t i = 0; i < metric->n_inputs; i++)
+        logarithms += log(MAX(inputs[i], 1));
+    return (float)MIN(exp(logarithms / (double)metric->n_inputs), FLT_MAX);
+}
+
 double metric_value_over_window(const Metric *metric, const PartSource *sources,
                                 MetricValue *value) {
     size_t coarsest = find_coarsest_part(metric, sources);
@@ -112,8 +120,10 @@ double metric_value_over_window(const Metric *metric, const PartSource *sources,
     scope.seconds = seconds;
     value->value = formula_evaluate(metric->formula, inputs, &scope);
     value->standard_error = is_exact && !isnan(value->value) ? 0 : NAN;
-    if (!is_exact && !isnan(value->value))
-        value->error_gap = find_error(metric, sources, coarsest, &blocks, &scope, value);
+    if (is_exact || isnan(value->value))
+        return seconds;
+    value->error_gap = find_error(metric, sources, coarsest, &blocks, &scope, value);
+    value->traffic = find_traffic(metric, inputs);
     return seconds;
 }
 

@@ -50,6 +50,10 @@ static bool can_do_without(const Window *window, WindowRow row) {
            window->n_rounds - row.n_rounds >= window->shape.least_rounds;
 }
 
+bool window_is_full(const Window *window) {
+    return can_do_without(window, (WindowRow){0});
+}
+
 void window_begin_round(Window *window, uint64_t length_ns) {
     if (window->shape.keeps_all && window->n_rows == window->capacity)
         halve_rows(window);

@@ -44,6 +44,9 @@ void window_begin_round(Window *window, uint64_t length_ns);
 void window_put(Window *window, size_t first_column, const double *values, size_t n_values);
 void window_clear(Window *window, size_t first_column, size_t n_columns);
 
+/* Whether rounds leave as new ones come. */
+bool window_is_full(const Window *window);
+
 /* Copies the rows of @column to @values, oldest first. */
 void window_read(const Window *window, size_t column, float *values);
 double window_sum_values(const float *values, size_t n_values);

@@ -21,6 +21,7 @@ typedef struct MetricValue {
     double rates[2];  /* What the totals grew by per second, over the window. */
     double running_seconds, coverage;
     ErrorGap error_gap;
+    float traffic; /* The geometric mean of the inputs, at least 1. It comes with the error. */
 } MetricValue;
 
 typedef struct EventSnapshot {

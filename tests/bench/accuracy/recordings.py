@@ -10,6 +10,7 @@ from harness import ROOT
 from harness.process import run
 
 SECONDS = 47  # No multiple of a window or a round.
+LONG_SECONDS = 2111  # Longer than any plan of the table remembers its errors.
 
 COMPILE = """
 end=$((SECONDS + {seconds}))
@@ -28,14 +29,15 @@ pg_ctl --silent --wait -D data -l log -o "-h '' -k $PWD" start
 trap 'pg_ctl --silent --wait -D data -m fast stop' EXIT
 """
 LOAD_TABLES = 'pgbench -h "$PWD" --initialize --scale 10 --quiet postgres\n'
-BENCHMARK = f'pgbench -h "$PWD" --client 4 --time {SECONDS} postgres\n'
+BENCHMARK = 'pgbench -h "$PWD" --client 4 --time {seconds} postgres\n'
 
 
-def record(programs, command, **options):
-    return run(programs / "record_counts", 1000 * SECONDS, *command, timeout=300, **options).stdout
+def record(programs, seconds, command, **options):
+    command = programs / "record_counts", 1000 * seconds, *command
+    return run(*command, timeout=seconds + 300, **options).stdout
 
 
-def record_database(programs, before, recorded):
+def record_database(programs, before, recorded, seconds=SECONDS):
     tools = max(pathlib.Path("/usr/lib/postgresql").glob("*/bin"))
     as_user = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
     prefix = [*(as_user if os.geteuid() == 0 else []), "env", f"PATH={tools}:/usr/bin:/bin"]
@@ -44,22 +46,28 @@ def record_database(programs, before, recorded):
             shutil.chown(folder, "nobody")
         run(*prefix, "initdb", "--no-sync", "-D", "data", cwd=folder)
         run(*prefix, "bash", "-c", SERVER + before, cwd=folder)
-        return record(programs, [*prefix, "bash", "-c", SERVER + recorded], cwd=folder)
+        script = SERVER + recorded.format(seconds=seconds)
+        return record(programs, seconds, [*prefix, "bash", "-c", script], cwd=folder)
 
 
 def record_compile(programs):
-    return record(programs, ["bash", "-c", COMPILE.format(root=ROOT, seconds=SECONDS)])
+    return record(programs, SECONDS, ["bash", "-c", COMPILE.format(root=ROOT, seconds=SECONDS)])
 
 
-def ensure(programs, folder):
+record_benchmark = partial(record_database, before=LOAD_TABLES, recorded=BENCHMARK)
+
+SHORT = {
+    "compile": record_compile,
+    "database": record_benchmark,
+    "import": partial(record_database, before="", recorded=LOAD_TABLES + BENCHMARK),
+}
+LONG = {"long database": partial(record_benchmark, seconds=LONG_SECONDS)}
+
+
+def ensure(programs, folder, recorders):
     """Returns the files, and records those that are not in the folder yet."""
     folder.mkdir(exist_ok=True)
-    recorders = {
-        folder / "compile": record_compile,
-        folder / "database": partial(record_database, before=LOAD_TABLES, recorded=BENCHMARK),
-        folder / "import": partial(record_database, before="", recorded=LOAD_TABLES + BENCHMARK),
-    }
-    for path, recorder in recorders.items():
-        if not path.exists():
-            path.write_text(recorder(programs))
-    return list(recorders)
+    for name, recorder in recorders.items():
+        if not (folder / name).exists():
+            (folder / name).write_text(recorder(programs))
+    return [folder / name for name in recorders]

@@ -1,0 +1,59 @@
+#include "estimate/past_errors.h"
+
+#include <errno.h>
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+/* The turns see this many times as much of the past windows as they miss of the present one. The
+ * largest clump of both is then among those seen in nine cases of ten, however clumps are sized. */
+#define SEEN_PER_MISSED 9
+
+/* Without a bar, both are 0. */
+typedef struct PastError {
+    float error, traffic;
+} PastError;
+
+int past_errors_init(PastErrors *past, double share, size_t n_series, Arena *arena) {
+    double wanted = share > 0 && share < 1 ? round(SEEN_PER_MISSED * (1 - share) / share) : 0;
+    size_t n_windows = (size_t)MIN(wanted, MAX_PAST_WINDOWS);
+    *past = (PastErrors){n_windows, .cells = ARENA_NEW(arena, PastError, n_series * n_windows)};
+    return past->cells ? 0 : -ENOMEM;
+}
+
+static PastError *cells_of(const PastErrors *past, size_t series) {
+    return &past->cells[series * past->n_windows];
+}
+
+void past_errors_begin_window(PastErrors *past) {
+    past->newest = (past->newest + 1) % past->n_windows;
+}
+
+void past_errors_put(PastErrors *past, size_t series, const MetricValue *value) {
+    cells_of(past, series)[past->newest] =
+        value->standard_error <= FLT_MAX ? (PastError){(float)value->standard_error, value->traffic}
+                                         : (PastError){0};
+}
+
+void past_errors_widen(const PastErrors *past, size_t series, MetricValue *value) {
+    if (isnan(value->standard_error))
+        return;
+    const PastError *cells = cells_of(past, series);
+    double squares = 0, n_bars = 0;
+    for (size_t i = 0; i < past->n_windows; i++) {
+        /* A few counts move a quiet window's ratio far, but not that of a busy one. */
+        double error = (double)cells[i].error * MIN(cells[i].traffic / value->traffic, 1);
+        squares += error * error;
+        n_bars += cells[i].traffic > 0;
+    }
+    if (n_bars > 0)
+        value->standard_error = MAX(value->standard_error, sqrt(squares / n_bars));
+}
+
+void past_errors_take_over(PastErrors *past, size_t series, const PastErrors *old,
+                           size_t old_series) {
+    if (past->n_windows != old->n_windows)
+        return;
+    past->newest = old->newest;
+    memcpy(cells_of(past, series), cells_of(old, old_series), past->n_windows * sizeof(PastError));
+}
