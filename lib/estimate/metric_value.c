@@ -93,14 +93,27 @@ static ErrorGap find_error(const Metric *metric, const PartSource *sources, size
     for (size_t i = 0; i < metric->n_parts; i++)
         missed = MAX(missed, 1 - sources[i].coverage);
     value->standard_error = standard_error(&blocks) * MIN(missed / SMALL_MISSED_SHARE, 1);
+    for (size_t i = 0; blocks.n_always_on > 0 && i < blocks.n_blocks; i++)
+        value->always_on += (float)blocks.always_on[0][i];
     return ERROR_KNOWN;
 }
 
-static float find_traffic(const Metric *metric, const double *inputs) {
-    double logarithms = 0;
-    for (size_t i = 0; i < metric->n_inputs; i++)
-        logarithms += log(MAX(inputs[i], 1));
-    return (float)MIN(exp(logarithms / (double)metric->n_inputs), FLT_MAX);
+static double input_scale(const Metric *metric, const PartSource *sources, size_t index) {
+    MetricInput input = metric->inputs[index];
+    return sources[input.part].totals->planned->domain->events[input.event].scale;
+}
+
+static float find_sensitivity(const Metric *metric, const PartSource *sources, double *inputs,
+                              const FormulaScope *scope, double value) {
+    double most = 0;
+    for (size_t i = 0; i < metric->n_inputs; i++) {
+        double input = inputs[i], scale = input_scale(metric, sources, i);
+        double n_added = MAX(input / scale * FLT_EPSILON, 1); /* Enough to outlast rounding. */
+        inputs[i] += n_added * scale;
+        most = fmax(most, fabs(formula_evaluate(metric->formula, inputs, scope) - value) / n_added);
+        inputs[i] = input;
+    }
+    return (float)MIN(most, FLT_MAX);
 }
 
 double metric_value_over_window(const Metric *metric, const PartSource *sources,
@@ -123,14 +136,14 @@ double metric_value_over_window(const Metric *metric, const PartSource *sources,
     if (is_exact || isnan(value->value))
         return seconds;
     value->error_gap = find_error(metric, sources, coarsest, &blocks, &scope, value);
-    value->traffic = find_traffic(metric, inputs);
+    if (value->error_gap == ERROR_KNOWN)
+        value->sensitivity = find_sensitivity(metric, sources, inputs, &scope, value->value);
     return seconds;
 }
 
 static bool totals_are_whole(const Metric *metric, const PartSource *sources) {
     for (size_t i = 0; i < metric->n_inputs; i++) {
-        MetricInput input = metric->inputs[i];
-        double scale = sources[input.part].totals->planned->domain->events[input.event].scale;
+        double scale = input_scale(metric, sources, i);
         for (size_t side = 0; side < 2; side++)
             if (metric->weights[side][i] * scale != floor(metric->weights[side][i] * scale))
                 return false;

@@ -9,9 +9,9 @@
  * largest clump of both is then among those seen in nine cases of ten, however clumps are sized. */
 #define SEEN_PER_MISSED 9
 
-/* Without a bar, both are 0. */
+/* As in MetricValue. Without a bar, all are 0. */
 typedef struct PastError {
-    float error, traffic;
+    float error, sensitivity, always_on;
 } PastError;
 
 int past_errors_init(PastErrors *past, double share, size_t n_series, Arena *arena) {
@@ -30,23 +30,32 @@ void past_errors_begin_window(PastErrors *past) {
 }
 
 void past_errors_put(PastErrors *past, size_t series, const MetricValue *value) {
-    cells_of(past, series)[past->newest] =
-        value->standard_error <= FLT_MAX ? (PastError){(float)value->standard_error, value->traffic}
-                                         : (PastError){0};
+    PastError *cell = &cells_of(past, series)[past->newest];
+    *cell = (PastError){0};
+    if (value->standard_error <= FLT_MAX)
+        *cell = (PastError){(float)value->standard_error, value->sensitivity, value->always_on};
+}
+
+/* How much of a past error applies to @value. The counts that moved a quiet window's ratio far do
+ * little to a busy one's, and a load that has ended leaves fewer counts to miss. */
+static double weigh(const PastError *cell, const MetricValue *value) {
+    double weight = (double)value->sensitivity / (double)cell->sensitivity;
+    if (value->always_on > 0 && value->always_on < cell->always_on)
+        weight *= (double)(value->always_on / cell->always_on);
+    return MIN(weight, 1);
 }
 
 void past_errors_widen(const PastErrors *past, size_t series, MetricValue *value) {
-    if (isnan(value->standard_error))
-        return;
     const PastError *cells = cells_of(past, series);
     double squares = 0, n_bars = 0;
-    for (size_t i = 0; i < past->n_windows; i++) {
-        /* A few counts move a quiet window's ratio far, but not that of a busy one. */
-        double error = (double)cells[i].error * MIN(cells[i].traffic / value->traffic, 1);
+    for (const PastError *it = cells; it < cells + past->n_windows; it++) {
+        if (it->sensitivity == 0)
+            continue;
+        double error = (double)it->error * weigh(it, value);
         squares += error * error;
-        n_bars += cells[i].traffic > 0;
+        n_bars++;
     }
-    if (n_bars > 0)
+    if (n_bars > 0 && !isnan(value->standard_error))
         value->standard_error = MAX(value->standard_error, sqrt(squares / n_bars));
 }
 

@@ -1,8 +1,9 @@
 /* The errors of counts, and how well pmu_derived_standard_error describes the real error, on the
  * simulated kernel.
- * usage: accuracy_bars SLOTS HOLDING DUTY WINDOW_SECONDS WINDOWS corrected|plain LOAD...
- * HOLDING of the SLOTS hold the metrics' group. A LOAD is `all`, `one:MS`, `two:MS`,
- * `unrelated:MS` or a file from record_counts. Prints one row for each load and metric. */
+ * usage: accuracy_bars SLOTS HOLDING DUTY WINDOW_SECONDS WINDOWS[@N] corrected|plain LOAD...
+ * HOLDING of the SLOTS hold the metrics' group. With N, each window is the Nth after a start. A
+ * LOAD is `all`, `one:MS`, `two:MS`, `unrelated:MS` or a file from record_counts. Prints one row
+ * for each load and metric. */
 #include <stdio.h>
 #include <string.h>
 
@@ -38,6 +39,10 @@ static const struct NamedLoad {
     {"drift: 100 s", {SWING_DRIFT, 50, 50, .n_cpus = 1}},
     {"step: every 27 s", {SWING_PERIODIC, 27, 27, .n_cpus = 1}},
     {"rare bursts: 20 ms about every 5 s", {SWING_BURSTS, 0.02, 4.98, .n_cpus = 1}},
+    {"hidden bursts: 20 ms about every 2 s", {SWING_HIDDEN_BURSTS, 0.02, 2, .n_cpus = 1}},
+    {"hidden bursts: the same, 10 s", {SWING_HIDDEN_BURSTS, 0.02, 10, .n_cpus = 1}},
+    {"hidden bursts: the same, 50 s", {SWING_HIDDEN_BURSTS, 0.02, 50, .n_cpus = 1}},
+    {"hidden bursts: the same, 250 s", {SWING_HIDDEN_BURSTS, 0.02, 250, .n_cpus = 1}},
     {"two services: 70 ms", {SWING_TWO_SERVICES, 0.035, 0.035, .n_cpus = 1}},
     {"two services: 400 ms", {SWING_TWO_SERVICES, 0.2, 0.2, .n_cpus = 1}},
     {"two services: 3 s", {SWING_TWO_SERVICES, 1.5, 1.5, .n_cpus = 1}},
@@ -91,14 +96,18 @@ static bool try_recording(const char *path, SwingPlan plan, size_t n_windows) {
 
 int main(int argc, char **argv) {
     if (argc < 8) {
-        fputs("usage: accuracy_bars SLOTS HOLDING DUTY WINDOW_SECONDS WINDOWS corrected|plain "
+        fputs("usage: accuracy_bars SLOTS HOLDING DUTY WINDOW_SECONDS WINDOWS[@N] corrected|plain "
               "LOAD...\n",
               stderr);
         return 2;
     }
-    SwingPlan plan = {(unsigned)strtoul(argv[1], NULL, 10), (unsigned)strtoul(argv[2], NULL, 10),
-                      strtod(argv[3], NULL), (unsigned)strtoul(argv[4], NULL, 10),
-                      strcmp(argv[6], "plain") == 0};
+    const char *nth = strchr(argv[5], '@');
+    SwingPlan plan = {(unsigned)strtoul(argv[1], NULL, 10),
+                      (unsigned)strtoul(argv[2], NULL, 10),
+                      strtod(argv[3], NULL),
+                      (unsigned)strtoul(argv[4], NULL, 10),
+                      strcmp(argv[6], "plain") == 0,
+                      nth ? (unsigned)strtoul(nth + 1, NULL, 10) : 0};
     size_t n_windows = strtoul(argv[5], NULL, 10);
     puts("load\tmetric\twith_bar\twithin\twidth\ttotals_error\tp99\tmean\tis_consistent");
     for (char **load = argv + 7; *load; load++) {

@@ -71,7 +71,8 @@ static double busy_seconds(Swing *swing, int cpu, double seconds) {
     double period = load->busy_seconds + load->quiet_seconds;
     if (load->kind == SWING_DRIFT)
         return seconds / 2 - period / (4 * M_PI) * sin(2 * M_PI * seconds / period);
-    if (load->kind != SWING_BURSTS && load->kind != SWING_MARKOV)
+    if (load->kind != SWING_BURSTS && load->kind != SWING_MARKOV &&
+        load->kind != SWING_HIDDEN_BURSTS)
         return periodic_seconds(load, seconds);
     const Burst *burst =
         burst_before(&swing->histories[load->independent ? cpu : 0], load, seconds);
@@ -93,6 +94,8 @@ static SwingCounts replay(const SwingLoad *load, uint64_t time_ns) {
 static SwingCounts find_counts(Swing *swing, int cpu, double seconds) {
     const SwingLoad *load = swing->load;
     double busy = busy_seconds(swing, cpu, seconds), quiet = (seconds - busy) / 10;
+    if (load->kind == SWING_HIDDEN_BURSTS)
+        return (SwingCounts){busy + quiet, 0.6 * busy + 0.1 * quiet, seconds};
     if (load->kind != SWING_TWO_SERVICES && load->kind != SWING_UNRELATED)
         return (SwingCounts){busy + quiet, 0.6 * busy + 0.1 * quiet, busy + 3 * quiet};
     double other = periodic_seconds(load, seconds / OTHER_PERIOD) * OTHER_PERIOD;
@@ -137,6 +140,13 @@ static void start_collector(Rig *rig, SwingPlan plan) {
     for (size_t i = 0; i < N_SWING_METRICS; i++)
         require(made->groups[made->sets[i].group].n_slots == plan.n_holding,
                 "another number of slots holds a metric");
+}
+
+static void run_to_nth_window(Rig *rig, SwingPlan plan) {
+    rig->collector = collector_free(rig->collector);
+    rig->options.seed++;
+    start_collector(rig, plan);
+    rig_run_rounds(rig, (uint64_t)(plan.nth_window - 1) * plan.window_seconds * NS_PER_S);
 }
 
 /* DRAM reads, and all reads. */
@@ -209,6 +219,8 @@ SwingResult swing_run(const SwingLoad *load, SwingPlan plan, size_t n_windows) {
     SwingResult result = {.is_consistent = true};
     Bars bars[N_SWING_METRICS] = {0};
     for (size_t window = 0; window < n_windows; window++) {
+        if (plan.nth_window > 0)
+            run_to_nth_window(rig, plan);
         double error = run_window(rig, plan, &result.is_consistent);
         result.count_error_mean += error / (double)n_windows;
         errors[window] = fabs(error);

@@ -15,7 +15,8 @@ typedef enum SwingKind {
     /* Two services that are on or off, with periods that do not match. They retire as many
      * instructions, but the second makes a quarter of the reads, and DRAM supplies 0.1 of those. */
     SWING_TWO_SERVICES,
-    SWING_UNRELATED, /* Periodic, but instructions and cycles follow another period. */
+    SWING_UNRELATED,     /* Periodic, but instructions and cycles follow another period. */
+    SWING_HIDDEN_BURSTS, /* As SWING_BURSTS, but instructions and cycles are steady. */
     SWING_RECORDED,
 } SwingKind;
 
@@ -38,6 +39,8 @@ typedef struct SwingPlan {
     double duty;
     unsigned window_seconds;
     bool is_uncorrected;
+    /* Unless it is 0, the collector starts anew for each window, and this one of its own counts. */
+    unsigned nth_window;
 } SwingPlan;
 
 /* The DRAM share, and DRAM reads per second. */

@@ -6,6 +6,7 @@ from bench.accuracy.rows import percent, read_rows
 from bench.cost.stage import print_table
 
 WINDOWS = 300
+FIRST_WINDOWS = 1, 4, 10
 
 # Slots, those that hold the metric, duty, and the window's seconds.
 PLANS = {
@@ -33,14 +34,18 @@ def worst_cell(rows):
     return f"{100 * within:.0f}" + (f" ({100 * without:.0f})" if without >= 0.015 else "")
 
 
-def score(programs, plan, correction, loads):
-    return read_rows(programs / "accuracy_bars", *plan, WINDOWS, correction, *loads)
+def score(programs, plan, loads, correction="corrected", windows=WINDOWS):
+    return read_rows(programs / "accuracy_bars", *plan, windows, correction, *loads)
 
 
-def print_scores(programs, recordings):
-    loads = "all", *recordings
-    results = {name: score(programs, plan, "corrected", loads) for name, plan in PLANS.items()}
-    results["4 slots, nothing always on"] = score(programs, PLANS["4 slots"], "plain", loads)
+def print_scores(programs, loads, recordings):
+    loads = *loads, *recordings
+    four_slots = PLANS["4 slots"]
+    results = {name: score(programs, plan, loads) for name, plan in PLANS.items()}
+    results["4 slots, nothing always on"] = score(programs, four_slots, loads, "plain")
+    for nth in FIRST_WINDOWS:
+        rows = score(programs, four_slots, loads, windows=f"{WINDOWS}@{nth}")
+        results[f"4 slots, window {nth} after a start"] = rows
     kinds = list(dict.fromkeys(map(kind_of, results["2 slots"])))
     table = []
     for name, rows in results.items():

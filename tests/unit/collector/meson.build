@@ -3,6 +3,7 @@ foreach name : ['accuracy', 'cgroups', 'correction', 'doubts', 'endurance', 'hos
 endforeach
 unit_tests += {
   'collector_reloading': files('test_reloading.c'),
+  'collector_past_errors': files('test_past_errors.c'),
   'collector_priority': files('test_priority.c'),
   'collector_smt': files('test_smt.c'),
   'collector_topdown': files('test_topdown.c'),

@@ -6,11 +6,11 @@
 
 /* Slots, those that hold the metrics, duty and window. */
 /* clang-format off */
-#define TWO_SLOTS {2, 1, 1, 30, false}
-#define FOUR_SLOTS {4, 1, 1, 30, false}
-#define EIGHT_SLOTS {8, 1, 1, 30, false}
-#define TWO_OF_FOUR_SLOTS {4, 2, 1, 30, false}
-#define LOW_DUTY {2, 1, 0.25, 30, false}
+#define TWO_SLOTS {2, 1, 1, 30, false, 0}
+#define FOUR_SLOTS {4, 1, 1, 30, false, 0}
+#define EIGHT_SLOTS {8, 1, 1, 30, false, 0}
+#define TWO_OF_FOUR_SLOTS {4, 2, 1, 30, false, 0}
+#define LOW_DUTY {2, 1, 0.25, 30, false, 0}
 /* clang-format on */
 
 #define N_WINDOWS 200
@@ -29,6 +29,10 @@ static const struct LoadCase {
     {"bursts on independent CPUs", {SWING_BURSTS, 0.02, 0.5, 3, .independent = true}, LOW_DUTY},
     {"on and off on CPUs in step", {SWING_MARKOV, 0.3, 0.3, .n_cpus = 3}, LOW_DUTY},
     {"on and off, seen by two slots", {SWING_MARKOV, 0.05, 0.05, .n_cpus = 1}, TWO_OF_FOUR_SLOTS},
+    {"bursts that no always-on event shows",
+     {SWING_HIDDEN_BURSTS, 0.02, 20, .n_cpus = 1},
+     FOUR_SLOTS},
+    {"the same at a low duty", {SWING_HIDDEN_BURSTS, 0.02, 10, .n_cpus = 1}, LOW_DUTY},
     {"a slow drift", {SWING_DRIFT, 50, 50, .n_cpus = 1}, TWO_SLOTS},
     {"a step", {SWING_PERIODIC, 27, 27, .n_cpus = 1}, FOUR_SLOTS},
 };

@@ -25,7 +25,7 @@ static const MetricSnapshot performance_metrics[] = {
                                {NAN, NAN, {NAN, NAN}, {0}, 2, .coverage = 0}}},
     {"custom_gap", "Two\nlines, \"quoted\"", "a - b",
      .values = (MetricValue[]){{-3, 0, {0, 0}, {0}, 30, .coverage = 1},
-                               {0, NAN, {0, 0}, {0}, 30, 1, ERROR_FEW_ROUNDS}}},
+                               {0, NAN, {0, 0}, {0}, 30, 1, .error_gap = ERROR_FEW_ROUNDS}}},
     {"l2_hit_ratio", "Has no definition here.", .status = STATUS_UNSUPPORTED,
      .values = (MetricValue[]){NO_METRIC, NO_METRIC}},
 };

@@ -1,0 +1,148 @@
+/* What an error bar keeps of earlier windows, and when it lets go of them. */
+#include "checks.h"
+
+#define WINDOW SECONDS(10)
+#define N_REMEMBERED 27 /* Of a metric in one of four slots. */
+#define CALM_NS (2 * WINDOW)
+#define CHANGE_NS (4 * WINDOW)
+
+#define CONFIG(settings, more_events)                                                              \
+    "{" settings ", \"events\": [" RIG_EIGHT_OFFCORE_EVENTS more_events "], \"metrics\": ["        \
+    "{\"name\": \"ratio\", \"expr\": \"e0 / e1\"}, {\"name\": \"inverse\", \"expr\": \"e1 / "      \
+    "e0\"},"                                                                                       \
+    "{\"name\": \"rate\", \"expr\": \"e0 / seconds\"}]}"
+#define SETTINGS "\"aggregate\": \"host\", \"window\": \"10s\""
+#define MORE_SLOTS RIG_OFFCORE(8, 0x801) RIG_OFFCORE(9, 0x802)
+
+/* Until CALM_NS after the start, e0 gets a clump in one 50 ms of seven. */
+typedef struct Load {
+    uint64_t start_ns;
+    int cpu_with_clumps;
+    double factor; /* By which all steady rates change at CHANGE_NS. */
+} Load;
+
+static uint64_t traffic(void *userdata, const SimEvent *event, uint64_t time_ns) {
+    const Load *load = userdata;
+    double seconds = ns_to_seconds(time_ns - load->start_ns);
+    double steady = seconds + (load->factor - 1) * MAX(seconds - ns_to_seconds(CHANGE_NS), 0);
+    if (event->config1 != 0x201)
+        return (uint64_t)(1e9 * steady);
+    double wild = event->cpu == load->cpu_with_clumps ? MIN(seconds, ns_to_seconds(CALM_NS)) : 0;
+    return (uint64_t)(1e7 * steady +
+                      1e9 * (floor(wild / 0.35) * 0.05 + MIN(fmod(wild, 0.35), 0.05)));
+}
+
+/* Runs until the clumps have left the window, and nobody has asked for a value. */
+static Rig *run_past_clumps(Load *load, const char *config) {
+    FakeMachine shape = {.n_sockets = 2, .cores_per_node = 2, .threads_per_core = 1};
+    Rig *rig = rig_new("haswell-ep", &shape, NULL);
+    load->start_ns = rig->sim->now_ns;
+    rig->sim->traffic = traffic;
+    rig->sim->userdata = load;
+    rig_start(rig, config);
+    rig_run(rig, CALM_NS + 3 * WINDOW / 2);
+    return rig;
+}
+
+static double relative_bar(const MetricValue *value) {
+    return value->standard_error / value->value;
+}
+
+static double bar_of(Rig *rig, const char *metric) {
+    return relative_bar(rig_metric(rig, metric).values);
+}
+
+static void test_a_bar_outlasts_the_clumps_for_a_limited_time(UNUSED void **state) {
+    Load load = {.factor = 1};
+    CLEANUP(rig_free) Rig *rig = run_past_clumps(&load, CONFIG(SETTINGS, ""));
+    assert_true(bar_of(rig, "custom_ratio") > 0.1);
+    rig_run(rig, (N_REMEMBERED - 3) * WINDOW);
+    assert_true(bar_of(rig, "custom_ratio") > 0.05);
+    rig_run(rig, 5 * WINDOW);
+    assert_near(bar_of(rig, "custom_ratio"), 0, 1e-3);
+}
+
+static void test_scrapes_do_not_change_the_bar(UNUSED void **state) {
+    double bars[2];
+    for (size_t scrapes = 0; scrapes < 2; scrapes++) {
+        Load load = {.factor = 1};
+        CLEANUP(rig_free) Rig *rig = run_past_clumps(&load, CONFIG(SETTINGS, ""));
+        for (int second = 0; second < 60; second++) {
+            rig_run(rig, SECONDS(1));
+            if (scrapes)
+                collector_snapshot_with_nodes(rig->collector);
+        }
+        bars[scrapes] = bar_of(rig, "custom_ratio");
+    }
+    assert_true(bars[0] > 0.1 && bars[1] == bars[0]);
+}
+
+static void test_the_clumps_of_a_quiet_time_mean_little_in_a_busy_one(UNUSED void **state) {
+    Load load = {.factor = 1e3};
+    CLEANUP(rig_free) Rig *rig = run_past_clumps(&load, CONFIG(SETTINGS, ""));
+    assert_true(bar_of(rig, "custom_ratio") > 0.1 && bar_of(rig, "custom_inverse") > 0.01);
+    rig_run(rig, 2 * WINDOW);
+    assert_near(bar_of(rig, "custom_ratio"), 0, 0.01);
+    assert_near(bar_of(rig, "custom_inverse"), 0, 0.005);
+}
+
+static void test_the_bar_of_a_rate_falls_with_the_load(UNUSED void **state) {
+    double bars[2];
+    for (size_t falls = 0; falls < 2; falls++) {
+        Load load = {.factor = falls ? 0.01 : 1};
+        CLEANUP(rig_free) Rig *rig = run_past_clumps(&load, CONFIG(SETTINGS, ""));
+        rig_run(rig, 2 * WINDOW);
+        bars[falls] = rig_metric(rig, "custom_rate").values->standard_error;
+    }
+    assert_near(bars[1] / bars[0], 0.01, 0.005);
+}
+
+static void assert_only_the_second_node_has_a_bar(Rig *rig) {
+    const MetricSnapshot *ratio = collector_snapshot_with_nodes(rig->collector)->domains->metrics;
+    assert_string_equal(ratio->name, "custom_ratio");
+    for (size_t cpu = 0; cpu < 4; cpu++)
+        assert_int_equal(relative_bar(&ratio->values[cpu]) > 0.01, cpu == 3);
+    for (size_t node = 0; node < 2; node++)
+        assert_int_equal(relative_bar(&ratio->node_values[node]) > 0.01, node == 1);
+}
+
+#define PER_CPU "\"aggregate\": \"cpu\", \"window\": \"10s\""
+
+static void test_each_scope_and_node_keeps_its_own_over_a_reload(UNUSED void **state) {
+    Load load = {.cpu_with_clumps = 3, .factor = 1};
+    CLEANUP(rig_free) Rig *rig = run_past_clumps(&load, CONFIG(PER_CPU, ""));
+    assert_only_the_second_node_has_a_bar(rig);
+    rig_start(rig, CONFIG(PER_CPU, "\"faults\""));
+    rig_run(rig, 2 * WINDOW);
+    assert_only_the_second_node_has_a_bar(rig);
+}
+
+static const struct Reload {
+    const char *name, *config;
+    bool keeps;
+} reloads[] = {
+    {"the same config", CONFIG(SETTINGS, ""), true},
+    {"another window", CONFIG("\"aggregate\": \"host\", \"window\": \"5s\"", ""), false},
+    {"less of the time", CONFIG(SETTINGS, MORE_SLOTS), false},
+};
+
+static void test_errors_of_another_plan_are_forgotten(void **state) {
+    const struct Reload *reload = *state;
+    Load load = {.factor = 1};
+    CLEANUP(rig_free) Rig *rig = run_past_clumps(&load, CONFIG(SETTINGS, ""));
+    rig_start(rig, reload->config);
+    rig_run(rig, 2 * WINDOW);
+    assert_true(reload->keeps ? bar_of(rig, "custom_ratio") > 0.1
+                              : bar_of(rig, "custom_ratio") < 1e-3);
+}
+
+int main(void) {
+    Suite suite = {0};
+    ADD_TEST(&suite, test_a_bar_outlasts_the_clumps_for_a_limited_time);
+    ADD_TEST(&suite, test_scrapes_do_not_change_the_bar);
+    ADD_TEST(&suite, test_the_clumps_of_a_quiet_time_mean_little_in_a_busy_one);
+    ADD_TEST(&suite, test_the_bar_of_a_rate_falls_with_the_load);
+    ADD_TEST(&suite, test_each_scope_and_node_keeps_its_own_over_a_reload);
+    ADD_ROWS(&suite, reloads, test_errors_of_another_plan_are_forgotten);
+    return suite_run(&suite);
+}
