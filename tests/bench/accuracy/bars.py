@@ -43,9 +43,9 @@ def print_scores(programs, loads, recordings):
     four_slots = PLANS["4 slots"]
     results = {name: score(programs, plan, loads) for name, plan in PLANS.items()}
     results["4 slots, nothing always on"] = score(programs, four_slots, loads, "plain")
-    for nth in FIRST_WINDOWS:
-        rows = score(programs, four_slots, loads, windows=f"{WINDOWS}@{nth}")
-        results[f"4 slots, window {nth} after a start"] = rows
+    after_a_start = {f"4 slots, window {nth} after a start": nth for nth in FIRST_WINDOWS}
+    for name, nth in after_a_start.items():
+        results[name] = score(programs, four_slots, loads, windows=f"{WINDOWS}@{nth}")
     kinds = list(dict.fromkeys(map(kind_of, results["2 slots"])))
     table = []
     for name, rows in results.items():
@@ -54,6 +54,7 @@ def print_scores(programs, loads, recordings):
         # With one service the real error is next to nothing, and its ratio to the bar says little.
         varied = "two services", *(path.name for path in recordings)
         mixed = [row for row in rows if kind_of(row) in varied]
-        totals = percent(max(abs(row.totals_error) for row in rows))
+        worst_total = max(abs(row.totals_error) for row in rows)
+        totals = "" if name in after_a_start else percent(worst_total)
         table.append((name, *cells, f"{max(row.width for row in mixed):.1f}", totals))
     print_table(("Plan", *map(str.capitalize, kinds), "Width", "Totals"), table)
