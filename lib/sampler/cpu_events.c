@@ -5,9 +5,6 @@
 #include "sampler/always_on_counts.h"
 #include "sampler/attributes.h"
 
-/* A shorter run sees mostly the switch itself, and scaling it up would magnify that. */
-#define MIN_RUNNING_NS (250 * NS_PER_US)
-
 /* AMD's memory controllers stop counting at twice this, and not every kernel resets them. */
 #define MAX_UNCORE_COUNT (UINT64_C(1) << 47)
 
@@ -243,7 +240,8 @@ static bool read_group(CpuEvents *cpu_events, const Sweep *sweep, size_t index, 
     /* It has been on since the last visit at least. perf's clock is not ours, so allow for drift.
      */
     uint64_t on_ns = now_ns - cpu_events->left_ns;
-    if (enabled_ns + on_ns / 8 + NS_PER_MS < on_ns)
+    bool may_have_moved = cpu_events->place->instance && enabled_ns > 0; /* It is off meanwhile. */
+    if (enabled_ns + on_ns / 8 + NS_PER_MS < on_ns && !may_have_moved)
         return false;
 
     OpenMember *members = &cpu_events->members[planned->first_member];
@@ -295,9 +293,12 @@ void cpu_events_end_round(CpuEvents *cpu_events, const Plan *plan, uint64_t now_
     for (size_t i = 0; i < plan->n_groups; i++) {
         const OpenGroup *group = &cpu_events->groups[i];
         uint64_t running_ns = group->round_running_ns, enabled_ns = group->round_enabled_ns;
-        uint64_t round_ns = group->on_all_round ? enabled_ns : now_ns - cpu_events->round_start_ns;
+        /* Moving an uncore group to another CPU enables it, perhaps before this round began. */
+        bool is_unscaled = group->on_all_round && (!cpu_events->place->instance ||
+                                                   plan->groups[i].n_slots == plan->n_slots);
+        uint64_t round_ns = is_unscaled ? enabled_ns : now_ns - cpu_events->round_start_ns;
         uint64_t span_ns = now_ns - group->since_ns;
-        if (group->on_all_round || !plan->groups[i].needs_counters)
+        if (is_unscaled || !plan->groups[i].needs_counters)
             span_ns = enabled_ns;
         else if (enabled_ns < cpu_events->stalled_ns) /* One slice says nothing of a long stop. */
             span_ns = MAX(span_ns - MIN(cpu_events->stalled_ns, span_ns), running_ns);

@@ -4,6 +4,9 @@
 
 #include "sampler/cpu_state.h"
 
+/* A shorter run sees mostly the switch itself, and scaling it up would magnify that. */
+#define MIN_RUNNING_NS (250 * NS_PER_US)
+
 int cpu_events_init(CpuEvents *cpu_events, const Place *place, const Plan *plan, Arena *arena);
 void cpu_events_close(CpuEvents *cpu_events, const Plan *plan, Context *context);
 /* Takes the open groups of @old that have a place in @new_groups, and closes its others. It follows

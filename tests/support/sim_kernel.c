@@ -112,6 +112,24 @@ static void dissolve_groups(SimKernel *sim, int cpu) {
     }
 }
 
+static void switch_groups_of(SimKernel *sim, int cpu, bool on) {
+    for (size_t i = 0; i < sim->state->n_files; i++) {
+        SimFile *file = sim->state->files[i];
+        if (file && file->leader == file && file->opened_on == cpu && !file->dead) {
+            sim_group_withdraw(sim, file);
+            file->disabled = !on;
+            sim_group_submit(sim, file);
+        }
+    }
+}
+
+/* After perf_pmu_migrate_context(), which also enables the groups that were off. */
+static void migrate_groups(SimKernel *sim, int cpu) {
+    switch_groups_of(sim, cpu, false);
+    sim_kernel_advance(sim, sim->migration_ns);
+    switch_groups_of(sim, cpu, true);
+}
+
 void sim_kernel_set_online(SimKernel *sim, int number, bool online) {
     SimState *state = sim->state;
     SimCpu *cpu = &state->cpus[number];
@@ -126,6 +144,7 @@ void sim_kernel_set_online(SimKernel *sim, int number, bool online) {
         state->sockets[cpu->socket].n_online--;
         cpu->unit.rival = (SimRival){0};
         dissolve_groups(sim, number);
+        migrate_groups(sim, number);
     }
     sim_unit_schedule(sim, &cpu->unit, sim->now_ns);
 }

@@ -50,6 +50,7 @@ typedef struct SimKernel {
     SimFault *fault;     /* May be NULL. Not asked about SIM_CLOSE. */
     void *userdata;
     uint64_t cost_ns[N_SIM_CALLS]; /* What a call adds to both clocks before it acts. */
+    uint64_t migration_ns;         /* How long uncore groups are off when their CPU leaves. */
     size_t max_descriptors;        /* Past it opens give EMFILE. 0 for no limit. */
 
     /* Only read these. */
