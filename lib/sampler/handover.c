@@ -165,6 +165,15 @@ static bool is_still_closed(const Sampler *from) {
     return from->round_is_paused && !from->is_sweeping;
 }
 
+/* When the present turn has run long enough on every place. If only some could use it, the time
+ * that the others miss would not be made up for. */
+static uint64_t turn_usable_ns(const Sampler *from) {
+    if (from->n_places == 0 || from->round_is_paused ||
+        !rotation_has_turns(from->totals->totals.planned->rotation))
+        return 0;
+    return from->cpu_events[from->n_places - 1].left_ns + MIN_RUNNING_NS;
+}
+
 uint64_t handover_step(Handover *handover, uint64_t yield_ns) {
     Sampler *from = handover->from;
     Context *context = from->context;
@@ -176,6 +185,8 @@ uint64_t handover_step(Handover *handover, uint64_t yield_ns) {
         sampler_step(from, now_ns, yield_ns);
         return from->is_sweeping ? from->due_ns : now_ns;
     }
+    if (!handover->has_begun && now_ns < turn_usable_ns(from))
+        return turn_usable_ns(from);
     handover->was_stopped |= handover->has_begun && now_ns > handover->stepped_ns + STALL_NS;
     uint64_t cpu_time_ns = context->kernel->cpu_time_ns(context->kernel);
     uint64_t due_ns = advance(handover, now_ns, yield_ns);

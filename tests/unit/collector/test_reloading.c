@@ -64,6 +64,21 @@ static void test_reloads_lose_no_count(void **state) {
         assert_totals_are_true(rig, label, 1e-5);
 }
 
+/* A turn that is too short to go by on some CPUs only would be made up for on none. */
+static void test_a_reload_just_after_a_sweep_loses_no_count(UNUSED void **state) {
+    for (uint64_t delay_ns = 0; delay_ns < 300 * NS_PER_US; delay_ns += 5 * NS_PER_US) {
+        CLEANUP(rig_free) Rig *rig = slow_rig(1);
+        rig_start(rig, CONFIG("", ""));
+        rig_run_rounds(rig, SECONDS(1));
+        rig_run(rig, rig->due_ns - rig->sim->now_ns);
+        rig_run(rig, delay_ns);
+        rig_start(rig, CONFIG("", ""));
+        rig_run_rounds(rig, SECONDS(1));
+        for (char label[] = "e0"; label[1] < '8'; label[1]++)
+            assert_totals_are_true(rig, label, 0.002);
+    }
+}
+
 static void test_no_slot_makes_up_for_a_pause(UNUSED void **state) {
     CLEANUP(rig_free) Rig *rig = rig_new("haswell-ep", NULL, NULL);
     rig_start(rig, CONFIG("", ""));
@@ -189,6 +204,7 @@ static void test_cgroups_add_up_to_the_host_over_reloads(UNUSED void **state) {
 int main(void) {
     Suite suite = {0};
     ADD_ROWS(&suite, keep_cases, test_only_changed_groups_are_opened_anew);
+    ADD_TEST(&suite, test_a_reload_just_after_a_sweep_loses_no_count);
     ADD_ROWS(&suite, periods, test_reloads_lose_no_count);
     ADD_TEST(&suite, test_no_slot_makes_up_for_a_pause);
     ADD_ROWS(&suite, open_cases, test_a_large_host_reloads_in_short_steps);
