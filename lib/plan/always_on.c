@@ -153,7 +153,8 @@ int plan_choose_always_on(Plan *plan, const Domain *domain, double duty, Offered
     Chooser chooser = {plan, domain, test, userdata};
     size_t first_offered = domain->n_events, end = first_offered + domain->n_offered;
     if (duty == 1) {
-        for (size_t i = first_offered; i < end; i++)
+        /* Another tool's event would have to move from that counter to a reserved one. */
+        for (size_t i = first_offered; plan->limits.n_reserved == 0 && i < end; i++)
             if (domain->events[i].needs_counter && complete_on_fixed_counter(&chooser, i) < 0)
                 return -ENOMEM;
         choose_requested(&chooser, ROLE_INSTRUCTIONS);
