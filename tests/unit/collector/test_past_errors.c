@@ -1,5 +1,6 @@
 /* What an error bar keeps of earlier windows, and when it lets go of them. */
 #include "checks.h"
+#include "estimate/past_errors.h"
 
 #define WINDOW SECONDS(10)
 #define N_REMEMBERED 27 /* Of a metric in one of four slots. */
@@ -136,6 +137,57 @@ static void test_errors_of_another_plan_are_forgotten(void **state) {
                               : bar_of(rig, "custom_ratio") < 1e-3);
 }
 
+static void test_a_metric_keeps_its_own_when_the_order_changes(UNUSED void **state) {
+    Load load = {.factor = 1};
+    CLEANUP(rig_free) Rig *rig = run_past_clumps(&load, CONFIG(SETTINGS, ""));
+    rig_start(rig, "{" SETTINGS ", \"events\": [" RIG_EIGHT_OFFCORE_EVENTS "], \"metrics\": ["
+                   "{\"name\": \"rate\", \"expr\": \"e0 / seconds\"},"
+                   "{\"name\": \"ratio\", \"expr\": \"e0 / e1\"}]}");
+    rig_run(rig, 2 * WINDOW);
+    assert_true(bar_of(rig, "custom_ratio") > 0.1 && bar_of(rig, "custom_rate") > 0.1);
+}
+
+/* The past windows have a sensitivity of 1, and NAN stands for one without a bar. */
+static const struct Widening {
+    const char *name;
+    double past[10];
+    size_t n_past;
+    double own;
+    float sensitivity;
+    double bar;
+} widenings[] = {
+    {"the root mean square of the windows so far", {1, 7}, 2, 0, 1, 5},
+    {"a wider bar of its own stays", {1, 7}, 2, 6, 1, 6},
+    {"a window without a bar does not count", {1, NAN, 7}, 3, 0, 1, 5},
+    {"but it pushes the oldest out", {100, 2, 2, 2, 2, 2, 2, 2, 2, NAN}, 10, 0, 1, 2},
+    {"a past bar never grows", {1, 7}, 2, 0, 1000, 5},
+};
+
+static void test_widening(void **state) {
+    const struct Widening *row = *state;
+    CLEANUP(arena_done) Arena arena = {0};
+    PastErrors past;
+    assert_int_equal(past_errors_init(&past, 0.5, 1, &arena), 0);
+    for (size_t i = 0; i < row->n_past; i++) {
+        past_errors_begin_window(&past);
+        past_errors_put(&past, 0, &(MetricValue){.standard_error = row->past[i], .sensitivity = 1});
+    }
+    MetricValue value = {.standard_error = row->own, .sensitivity = row->sensitivity};
+    past_errors_widen(&past, 0, &value);
+    assert_near(value.standard_error, row->bar, 1e-9);
+}
+
+static void test_the_share_decides_how_many_windows_are_kept(UNUSED void **state) {
+    const double shares[] = {0, 0.01, 0.25, 0.5, 0.9, 1};
+    const size_t n_windows[] = {0, 64, N_REMEMBERED, 9, 1, 0};
+    CLEANUP(arena_done) Arena arena = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(shares); i++) {
+        PastErrors past;
+        assert_int_equal(past_errors_init(&past, shares[i], 1, &arena), 0);
+        assert_int_equal(past.n_windows, n_windows[i]);
+    }
+}
+
 int main(void) {
     Suite suite = {0};
     ADD_TEST(&suite, test_a_bar_outlasts_the_clumps_for_a_limited_time);
@@ -144,5 +196,8 @@ int main(void) {
     ADD_TEST(&suite, test_the_bar_of_a_rate_falls_with_the_load);
     ADD_TEST(&suite, test_each_scope_and_node_keeps_its_own_over_a_reload);
     ADD_ROWS(&suite, reloads, test_errors_of_another_plan_are_forgotten);
+    ADD_TEST(&suite, test_a_metric_keeps_its_own_when_the_order_changes);
+    ADD_ROWS(&suite, widenings, test_widening);
+    ADD_TEST(&suite, test_the_share_decides_how_many_windows_are_kept);
     return suite_run(&suite);
 }
