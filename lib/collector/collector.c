@@ -192,6 +192,18 @@ static void follow_host(Collector *collector, uint64_t now_ns) {
         start_change(collector, (ReloadRequest){0});
 }
 
+/* It yields to a sweep, which is due at @due_ns, and to requests. Returns when to go on. */
+static uint64_t remember_errors(const Setup *setup, uint64_t due_ns) {
+    const Context *context = setup->context;
+    uint64_t now_ns = context_now_ns(context), yield_ns = MIN(now_ns + STEP_NS, due_ns);
+    while (now_ns < yield_ns) {
+        if (!derived_remember_errors(setup->derived, &context->online))
+            return due_ns;
+        now_ns = context_now_ns(context);
+    }
+    return MIN(due_ns, now_ns);
+}
+
 static uint64_t step_setup(Collector *collector) {
     Context *context = &collector->context;
     const Setup *setup = collector->edition.setup;
@@ -205,7 +217,7 @@ static uint64_t step_setup(Collector *collector) {
         due_ns = MIN(due_ns, sampler_due_ns(sampler));
         all_have_counted &= setup->totals[i].newest_round_ns > 0;
     }
-    derived_remember_errors(setup->derived, &context->online);
+    due_ns = remember_errors(setup, due_ns);
     collector->is_ready |= all_have_counted;
     return setup->workloads ? workloads_step(setup->workloads, due_ns) : due_ns;
 }

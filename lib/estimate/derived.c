@@ -48,9 +48,9 @@ int derived_init(Derived *derived, const HostPlan *plan, const HostTotals *total
         return -ENOMEM;
     for (size_t i = 0; i < domain->n_metrics; i++) {
         const Metric *metric = &domain->metrics[i];
-        bool has_bar = metric->kind != METRIC_BANDWIDTH;
+        bool remembers = metric->kind != METRIC_BANDWIDTH && !totals[index].times.shape.keeps_all;
         if (past_errors_init(&derived->past_errors[i],
-                             has_bar ? cost_share_of_metric(plan, metric) : 1,
+                             remembers ? cost_share_of_metric(plan, metric) : 1,
                              places->n_scopes + places->n_nodes, arena) < 0)
             return -ENOMEM;
     }
@@ -105,6 +105,7 @@ static void cover_groups(Derived *derived, const CpuSet *online) {
     size_t n_scopes = planned->places.n_scopes;
     for (size_t i = 0; i < host->n_time_columns; i++)
         derived->time_sums[i] = window_sum(&host->times, i);
+    derived->covered_ns = host->newest_round_ns;
     derived->has_dead = memchr(host->plausibility.is_dead, true,
                                planned->places.n_places * planned->plan->n_members);
     for (size_t group = 0; group < planned->plan->n_groups; group++)
@@ -313,43 +314,56 @@ void derived_update_nodes(Derived *all, const CpuSet *online) {
     }
 }
 
-/* Whether the window is full, and has none of the rounds that were last remembered. */
-static bool has_new_window(const Derived *derived) {
-    const HostTotals *host = &derived->totals[derived->domain];
-    return host->times.n_rounds >= STANDARD_ERROR_MIN_ROUNDS && window_is_full(&host->times) &&
-           host->newest_round_ns - derived->remembered_ns >= host->times.span_ns;
+/* Of the domains in which @metric takes turns, the one with the longest window. */
+static const HostTotals *find_pacing_totals(const Derived *all, const Metric *metric) {
+    const HostTotals *found = NULL;
+    for (const MetricPart *it = metric->parts; it < metric->parts + metric->n_parts; it++) {
+        const HostTotals *host = &all->totals[it->domain];
+        if (rotation_has_turns(all->plan->domains[it->domain].rotation) &&
+            (!found || host->times.span_ns > found->times.span_ns))
+            found = host;
+    }
+    return found;
 }
 
-static void remember_metric(const Derived *all, Derived *derived, size_t index,
-                            const CpuSet *online) {
+static void remember_metric(Derived *all, Derived *derived, size_t index, const CpuSet *online) {
     const Metric *metric = &plan_of(derived)->domain->metrics[index];
     const Places *places = &plan_of(derived)->places;
-    PastErrors *past = &derived->past_errors[index];
-    bool has_value = can_derive(derived, metric) && !host_plan_is_stale_for(derived->plan, metric);
-    past_errors_begin_window(past);
+    if (!can_derive(derived, metric) || host_plan_is_stale_for(derived->plan, metric))
+        return;
+    for (const MetricPart *it = metric->parts; it < metric->parts + metric->n_parts; it++)
+        if (all[it->domain].covered_ns != all->totals[it->domain].newest_round_ns)
+            cover_groups(&all[it->domain], online);
+
+    bool has_bar = false;
     for (size_t i = 0; i < places->n_scopes + places->n_nodes; i++) {
-        Span span = i < places->n_scopes ? span_of_scope(derived, i)
-                                         : span_of_node(derived, i - places->n_scopes);
-        MetricValue value =
-            has_value ? derive_value(all, metric, span, online, &(Reach){0}) : NO_METRIC_VALUE;
-        past_errors_put(past, i, &value);
+        bool is_node = i >= places->n_scopes;
+        Span span =
+            is_node ? span_of_node(derived, i - places->n_scopes) : span_of_scope(derived, i);
+        MetricValue value = NO_METRIC_VALUE;
+        if (!is_node || span.end - span.first > 1)
+            value = derive_value(all, metric, span, online, &(Reach){0});
+        past_errors_put(&derived->past_errors[index], i, &value);
+        has_bar |= !isnan(value.standard_error);
     }
+    if (has_bar)
+        past_errors_keep_window(&derived->past_errors[index]);
 }
 
-void derived_remember_errors(Derived *all, const CpuSet *online) {
-    Derived *end = all + all->plan->n_domains;
-    bool is_covered = false;
-    for (Derived *derived = all; derived < end; derived++) {
-        if (!has_new_window(derived))
-            continue;
-        derived->remembered_ns = derived->totals[derived->domain].newest_round_ns;
+bool derived_remember_errors(Derived *all, const CpuSet *online) {
+    for (Derived *derived = all; derived < all + all->plan->n_domains; derived++)
         for (size_t i = 0; i < plan_of(derived)->domain->n_metrics; i++) {
-            if (derived->past_errors[i].n_windows == 0)
+            PastErrors *past = &derived->past_errors[i];
+            const HostTotals *host =
+                past->n_windows > 0 ? find_pacing_totals(all, &plan_of(derived)->domain->metrics[i])
+                                    : NULL;
+            if (!host || host->times.n_rounds < STANDARD_ERROR_MIN_ROUNDS ||
+                !window_is_full(&host->times) ||
+                host->newest_round_ns - past->end_ns < host->times.span_ns)
                 continue;
-            for (Derived *it = all; !is_covered && it < end; it++)
-                cover_groups(it, online);
-            is_covered = true;
+            past->end_ns = host->newest_round_ns;
             remember_metric(all, derived, i, online);
+            return true;
         }
-    }
+    return false;
 }

@@ -13,6 +13,6 @@ void derived_update(Derived *all, const CpuSet *online);
 /* Follows derived_update(), and adds the values for each NUMA node. */
 void derived_update_nodes(Derived *all, const CpuSet *online);
 
-/* Follows each round. Once a window it keeps the standard errors, which later ones draw on, so that
- * those do not depend on when scrapes come. */
-void derived_remember_errors(Derived *all, const CpuSet *online);
+/* Keeps the standard errors of one metric whose window has turned over, for later ones to draw on.
+ * So those do not depend on when scrapes come. Returns false if there was no such metric. */
+bool derived_remember_errors(Derived *all, const CpuSet *online);

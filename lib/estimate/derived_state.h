@@ -16,7 +16,7 @@ typedef struct Derived {
     Status *event_reach, *metric_reach;
     uint64_t window_ns;
     PastErrors *past_errors; /* For each metric. Its series are the scopes, and then the nodes. */
-    uint64_t remembered_ns;  /* When the newest window in those ended. */
+    uint64_t covered_ns;     /* When the newest round of the next three ended. */
     double *time_sums;       /* Of the columns of HostTotals.times. */
     struct Coverage *group_coverage; /* [group * n_scopes + scope] */
     bool has_dead;                   /* Some counter stands still on some place. */

@@ -78,5 +78,4 @@ void derived_take_over(Derived *derived, const Derived *old, const DomainMatch *
             host_plan_has_metric(derived->plan, &planned->domain->metrics[match->metrics[i]]))
             take_over_metric(derived, match->metrics[i], old, i);
     derived->window_ns = old->window_ns;
-    derived->remembered_ns = old->remembered_ns;
 }

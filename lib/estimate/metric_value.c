@@ -67,6 +67,32 @@ static void add_always_on(const Metric *metric, const PartSource *sources, size_
     }
 }
 
+static double input_scale(const Metric *metric, const PartSource *sources, size_t index) {
+    MetricInput input = metric->inputs[index];
+    return sources[input.part].totals->planned->domain->events[input.event].scale;
+}
+
+/* It leaves out the block that shifts the value most. If a job began in that one, the error is that
+ * of the quiet time before. */
+static float find_sensitivity(const Metric *metric, const PartSource *sources,
+                              const InputBlocks *blocks, const BlockRow shifts,
+                              const FormulaScope *scope) {
+    size_t left_out = 0;
+    for (size_t i = 1; i < blocks->n_blocks; i++)
+        left_out = fabs(shifts[i]) > fabs(shifts[left_out]) ? i : left_out;
+    double inputs[FORMULA_MAX_INPUTS], most = 0;
+    input_blocks_sum(blocks, metric, left_out, inputs);
+    double value = formula_evaluate(metric->formula, inputs, scope);
+    for (size_t i = 0; i < metric->n_inputs; i++) {
+        double input = inputs[i], scale = input_scale(metric, sources, i);
+        double n_added = MAX(input / scale * FLT_EPSILON, 1); /* Enough to outlast rounding. */
+        inputs[i] += n_added * scale;
+        most = fmax(most, fabs(formula_evaluate(metric->formula, inputs, scope) - value) / n_added);
+        inputs[i] = input;
+    }
+    return (float)MIN(most, FLT_MAX);
+}
+
 /* The whole formula is evaluated anew without each block, so inputs that move together cancel. */
 static ErrorGap find_error(const Metric *metric, const PartSource *sources, size_t coarsest,
                            const InputBlocks *inputs, const FormulaScope *scope,
@@ -93,27 +119,8 @@ static ErrorGap find_error(const Metric *metric, const PartSource *sources, size
     for (size_t i = 0; i < metric->n_parts; i++)
         missed = MAX(missed, 1 - sources[i].coverage);
     value->standard_error = standard_error(&blocks) * MIN(missed / SMALL_MISSED_SHARE, 1);
-    for (size_t i = 0; blocks.n_always_on > 0 && i < blocks.n_blocks; i++)
-        value->always_on += (float)blocks.always_on[0][i];
+    value->sensitivity = find_sensitivity(metric, sources, inputs, shifts, scope);
     return ERROR_KNOWN;
-}
-
-static double input_scale(const Metric *metric, const PartSource *sources, size_t index) {
-    MetricInput input = metric->inputs[index];
-    return sources[input.part].totals->planned->domain->events[input.event].scale;
-}
-
-static float find_sensitivity(const Metric *metric, const PartSource *sources, double *inputs,
-                              const FormulaScope *scope, double value) {
-    double most = 0;
-    for (size_t i = 0; i < metric->n_inputs; i++) {
-        double input = inputs[i], scale = input_scale(metric, sources, i);
-        double n_added = MAX(input / scale * FLT_EPSILON, 1); /* Enough to outlast rounding. */
-        inputs[i] += n_added * scale;
-        most = fmax(most, fabs(formula_evaluate(metric->formula, inputs, scope) - value) / n_added);
-        inputs[i] = input;
-    }
-    return (float)MIN(most, FLT_MAX);
 }
 
 double metric_value_over_window(const Metric *metric, const PartSource *sources,
@@ -133,11 +140,8 @@ double metric_value_over_window(const Metric *metric, const PartSource *sources,
     scope.seconds = seconds;
     value->value = formula_evaluate(metric->formula, inputs, &scope);
     value->standard_error = is_exact && !isnan(value->value) ? 0 : NAN;
-    if (is_exact || isnan(value->value))
-        return seconds;
-    value->error_gap = find_error(metric, sources, coarsest, &blocks, &scope, value);
-    if (value->error_gap == ERROR_KNOWN)
-        value->sensitivity = find_sensitivity(metric, sources, inputs, &scope, value->value);
+    if (!is_exact && !isnan(value->value))
+        value->error_gap = find_error(metric, sources, coarsest, &blocks, &scope, value);
     return seconds;
 }
 

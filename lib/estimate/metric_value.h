@@ -7,8 +7,7 @@
 #include "estimate/blocks.h"
 #include "snapshot/snapshot.h"
 
-#define NO_METRIC_VALUE                                                                            \
-    ((MetricValue){NAN, NAN, {NAN, NAN}, {NAN, NAN}, NAN, NAN, ERROR_KNOWN, 0, 0})
+#define NO_METRIC_VALUE ((MetricValue){NAN, NAN, {NAN, NAN}, {NAN, NAN}, NAN, NAN, ERROR_KNOWN, 0})
 
 /* Both take one source for each part of @metric. */
 

@@ -9,9 +9,9 @@
  * largest clump of both is then among those seen in nine cases of ten, however clumps are sized. */
 #define SEEN_PER_MISSED 9
 
-/* As in MetricValue. Without a bar, all are 0. */
+/* Without a bar, both are 0. With one, the sensitivity is not. */
 typedef struct PastError {
-    float error, sensitivity, always_on;
+    float error, sensitivity;
 } PastError;
 
 int past_errors_init(PastErrors *past, double share, size_t n_series, Arena *arena) {
@@ -25,24 +25,23 @@ static PastError *cells_of(const PastErrors *past, size_t series) {
     return &past->cells[series * past->n_windows];
 }
 
-void past_errors_begin_window(PastErrors *past) {
-    past->newest = (past->newest + 1) % past->n_windows;
-}
-
 void past_errors_put(PastErrors *past, size_t series, const MetricValue *value) {
-    PastError *cell = &cells_of(past, series)[past->newest];
+    PastError *cell = &cells_of(past, series)[past->oldest];
     *cell = (PastError){0};
     if (value->standard_error <= FLT_MAX)
-        *cell = (PastError){(float)value->standard_error, value->sensitivity, value->always_on};
+        *cell = (PastError){(float)value->standard_error, MAX(value->sensitivity, FLT_MIN)};
+}
+
+void past_errors_keep_window(PastErrors *past) {
+    past->oldest = (past->oldest + 1) % past->n_windows;
 }
 
 /* How much of a past error applies to @value. The counts that moved a quiet window's ratio far do
- * little to a busy one's, and a load that has ended leaves fewer counts to miss. */
+ * little to a busy one's. A formula that min() or max() holds fast gives nothing to compare. */
 static double weigh(const PastError *cell, const MetricValue *value) {
-    double weight = (double)value->sensitivity / (double)cell->sensitivity;
-    if (value->always_on > 0 && value->always_on < cell->always_on)
-        weight *= (double)(value->always_on / cell->always_on);
-    return MIN(weight, 1);
+    if (value->sensitivity == 0)
+        return 1;
+    return MIN((double)value->sensitivity / (double)cell->sensitivity, 1);
 }
 
 void past_errors_widen(const PastErrors *past, size_t series, MetricValue *value) {
@@ -63,6 +62,7 @@ void past_errors_take_over(PastErrors *past, size_t series, const PastErrors *ol
                            size_t old_series) {
     if (past->n_windows != old->n_windows)
         return;
-    past->newest = old->newest;
+    past->oldest = old->oldest;
+    past->end_ns = old->end_ns;
     memcpy(cells_of(past, series), cells_of(old, old_series), past->n_windows * sizeof(PastError));
 }

@@ -11,16 +11,18 @@
 
 /* A series is a scope or a NUMA node. */
 typedef struct PastErrors {
-    size_t n_windows, newest;
+    size_t n_windows, oldest;
+    uint64_t end_ns;         /* Of the last window that was offered. */
     struct PastError *cells; /* [series * n_windows + window] */
 } PastErrors;
 
 /* For a metric that is counted for this @share of the time. Returns 0 or -ENOMEM. */
 int past_errors_init(PastErrors *past, double share, size_t n_series, Arena *arena);
 
-/* Forgets the oldest window. Each series must then be given its value. */
-void past_errors_begin_window(PastErrors *past);
+/* Each series gets its value of a window in place of the oldest, and then that window is kept. One
+ * in which no series has a bar is not, so that a pause does not push the others out. */
 void past_errors_put(PastErrors *past, size_t series, const MetricValue *value);
+void past_errors_keep_window(PastErrors *past);
 
 void past_errors_widen(const PastErrors *past, size_t series, MetricValue *value);
 

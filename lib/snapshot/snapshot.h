@@ -21,9 +21,9 @@ typedef struct MetricValue {
     double rates[2];  /* What the totals grew by per second, over the window. */
     double running_seconds, coverage;
     ErrorGap error_gap;
-    /* These come with a standard error, to compare it with that of another window. */
-    float sensitivity; /* The most that one more count of an input moves the value. */
-    float always_on;   /* The first always-on event's count, or 0. */
+    /* The most that one more count of an input moves the value. It comes with a standard error,
+     * to compare that with another window's. */
+    float sensitivity;
 } MetricValue;
 
 typedef struct EventSnapshot {
