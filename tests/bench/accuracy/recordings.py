@@ -10,7 +10,7 @@ from harness import ROOT
 from harness.process import run
 
 SECONDS = 47  # No multiple of a window or a round.
-LONG_SECONDS = 2111  # Longer than any plan of the table remembers its errors.
+LONG_SECONDS = 2111  # Longer than 64 windows of 30 s, the most that a bar remembers.
 
 COMPILE = """
 end=$((SECONDS + {seconds}))
