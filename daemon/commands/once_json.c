@@ -43,6 +43,7 @@ static void add_metric(JsonWriter *json, cJSON *list, const DomainSnapshot *doma
         cJSON *object = add_scope(json, values, &domain->scopes[i]);
         json_add_number(json, object, "value", value->value);
         json_add_number(json, object, "standard_error", value->standard_error);
+        json_add_text(json, object, "standard_error_gap", error_gap_name(value->error_gap));
         json_add_number(json, object, "coverage", value->coverage);
         cJSON *totals = add_object(json, object, "totals");
         for (size_t j = 0; j < ARRAY_SIZE(value->totals); j++)

@@ -35,6 +35,13 @@ static Cell number_cell(double value, int n_digits) {
     return cell;
 }
 
+static Cell error_cell(const MetricValue *value) {
+    Cell cell = number_cell(value->standard_error, 2);
+    if (value->error_gap != ERROR_KNOWN)
+        snprintf(cell.text, sizeof(cell.text), "%s", error_gap_name(value->error_gap));
+    return cell;
+}
+
 static Cell percent_cell(double share) {
     Cell cell = {"-"};
     if (isfinite(share))
@@ -111,7 +118,7 @@ static void add_gauges(Table *table, const DomainSnapshot *domain, const MetricS
         const MetricValue *value = &metric->values[i];
         add_row(table, &(Row){metric->name,
                               scope_cell(domain, &domain->scopes[i]),
-                              {number_cell(value->value, 4), number_cell(value->standard_error, 2),
+                              {number_cell(value->value, 4), error_cell(value),
                                percent_cell(value->coverage)},
                               metric_note(metric, value)});
     }

@@ -14,6 +14,7 @@ ask() {
     pmu_exporter once -M dram_read_ratio,remote_dram_read_ratio -e cycles --aggregate host "$@"
 }
 ask --strict --format json -- sh -c : >brief.json
+ask --format table -- sh -c : >brief.txt
 ask --strict --format table -- sleep 1 >table.txt
 save_truth end
 ask --duration 1s --format table >second.txt
@@ -41,6 +42,12 @@ def test_each_slot_has_a_turn_however_brief_the_command(run):
     answer = json.loads(run.text("brief.json"))
     assert answer["seconds"] < 0.1
     assert [it["status"] for it in answer["metrics"] + answer["events"]] == ["ok"] * 3
+
+
+def test_a_missing_error_bar_has_its_reason(run):
+    (value,) = json.loads(run.text("brief.json"))["metrics"][0]["values"]
+    assert (value["standard_error"], value["standard_error_gap"]) == (None, "too_few_rounds")
+    assert re.search(r"^dram_read_ratio +host +\S+ +too_few_rounds ", run.text("brief.txt"), re.M)
 
 
 def test_the_table_gives_the_true_share(run):
