@@ -150,7 +150,7 @@ def test_totals_are_true(run, machine, phase, assert_near):
                     # The kernel moves its groups, and enables them, amid one round.
                     lost_seconds = (1 - measured / truth) * interval.traffic.seconds
                     print(f"{column} lost {lost_seconds:.2f} s")
-                    assert abs(lost_seconds) < 1.1, column
+                    assert abs(lost_seconds) < 0.15, column
                 else:
                     assert_near(measured, truth, 1, f"{column} of socket {socket}")
 
