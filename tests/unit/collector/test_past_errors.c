@@ -118,7 +118,7 @@ static void test_a_pause_pushes_no_window_out(UNUSED void **state) {
     Load load = {.factor = 1};
     CLEANUP(rig_free) Rig *rig = run_past_clumps(&load, CONFIG(SETTINGS, ""));
     rig_set_paused(rig, true);
-    rig_run(rig, 2 * N_REMEMBERED * WINDOW);
+    rig_run(rig, 2 * WINDOW * N_REMEMBERED);
     rig_set_paused(rig, false);
     rig_run(rig, 2 * WINDOW);
     assert_true(bar_of(rig, "custom_ratio") > 0.05);
