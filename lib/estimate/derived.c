@@ -20,10 +20,6 @@ typedef struct Coverage {
     Reach reach;
 } Coverage;
 
-static const DomainPlan *plan_of(const Derived *derived) {
-    return &derived->plan->domains[derived->domain];
-}
-
 int derived_init(Derived *derived, const HostPlan *plan, const HostTotals *totals, size_t index,
                  Arena *arena) {
     const Domain *domain = plan->domains[index].domain;
@@ -77,7 +73,7 @@ static Status reach_status(Reach reach) {
 static Coverage measure_coverage(const Derived *derived, const Source *sources, size_t n_sources,
                                  size_t first_scope, size_t end_scope, const CpuSet *online) {
     const HostTotals *host = &derived->totals[derived->domain];
-    const Places *places = &plan_of(derived)->places;
+    const Places *places = &derived_plan(derived)->places;
     Coverage coverage = {.reach.some_missed = places->unselected_reader >= 0};
     double worst[2] = {INFINITY, INFINITY}; /* Offline, online. */
     for (size_t place = places->scope_first_place[first_scope];
@@ -101,7 +97,7 @@ static Coverage measure_coverage(const Derived *derived, const Source *sources, 
 /* Most events and metrics are covered just as their one group is, so that is worked out once. */
 static void cover_groups(Derived *derived, const CpuSet *online) {
     const HostTotals *host = &derived->totals[derived->domain];
-    const DomainPlan *planned = plan_of(derived);
+    const DomainPlan *planned = derived_plan(derived);
     size_t n_scopes = planned->places.n_scopes;
     for (size_t i = 0; i < host->n_time_columns; i++)
         derived->time_sums[i] = window_sum(&host->times, i);
@@ -119,12 +115,12 @@ static Coverage find_coverage(const Derived *derived, const Source *sources, siz
     if (derived->has_dead || n_sources != 1 || end_scope != first_scope + 1)
         return measure_coverage(derived, sources, n_sources, first_scope, end_scope, online);
     return derived
-        ->group_coverage[sources->group * plan_of(derived)->places.n_scopes + first_scope];
+        ->group_coverage[sources->group * derived_plan(derived)->places.n_scopes + first_scope];
 }
 
 static void derive_event(Derived *derived, size_t event, const CpuSet *online) {
-    size_t n_scopes = plan_of(derived)->places.n_scopes;
-    const EventPlan *planned = &plan_of(derived)->plan->events[event];
+    size_t n_scopes = derived_plan(derived)->places.n_scopes;
+    const EventPlan *planned = &derived_plan(derived)->plan->events[event];
     Reach reach = {0};
     for (size_t i = 0; i < n_scopes && planned->n_sources > 0; i++) {
         Coverage coverage =
@@ -141,7 +137,7 @@ static void derive_event(Derived *derived, size_t event, const CpuSet *online) {
 /* A total is given only where the window has marked it as measured. */
 static void fill_event_totals(Derived *derived, size_t event) {
     const Totals *totals = &derived->totals[derived->domain].totals;
-    size_t n_scopes = plan_of(derived)->places.n_scopes;
+    size_t n_scopes = derived_plan(derived)->places.n_scopes;
     for (size_t scope = 0; scope < n_scopes; scope++) {
         EventValue *value = &derived->events[event * n_scopes + scope];
         double seconds = totals_event_running_seconds(totals, scope, event);
@@ -158,11 +154,11 @@ typedef struct Span {
 } Span;
 
 static Span span_of_scope(const Derived *derived, size_t scope) {
-    return (Span){derived->domain, scope, scope + 1, plan_of(derived)->places.aggregate};
+    return (Span){derived->domain, scope, scope + 1, derived_plan(derived)->places.aggregate};
 }
 
 static Span span_of_node(const Derived *derived, size_t node) {
-    const size_t *first_scopes = plan_of(derived)->places.node_first_scope;
+    const size_t *first_scopes = derived_plan(derived)->places.node_first_scope;
     return (Span){derived->domain, first_scopes[node], first_scopes[node + 1], AGGREGATE_NUMA_NODE};
 }
 
@@ -181,8 +177,8 @@ static void find_sources(const Derived *all, const Metric *metric, Span span, Pa
 /* A set is covered as its worst member is. */
 static Coverage cover_part(const Derived *owner, size_t set, const PartSource *source,
                            const CpuSet *online) {
-    const SetPlan *planned = &plan_of(owner)->plan->sets[set];
-    size_t n_members = owner->has_dead ? plan_of(owner)->domain->sets[set].n_events : 1;
+    const SetPlan *planned = &derived_plan(owner)->plan->sets[set];
+    size_t n_members = owner->has_dead ? derived_plan(owner)->domain->sets[set].n_events : 1;
     Coverage worst = {1, true, {true, false}};
     for (size_t i = 0; i < n_members; i++) {
         Coverage own =
@@ -248,8 +244,8 @@ static bool can_derive(const Derived *derived, const Metric *metric) {
 
 static void derive_metric(const Derived *all, Derived *derived, size_t index,
                           const CpuSet *online) {
-    const Metric *metric = &plan_of(derived)->domain->metrics[index];
-    const Places *places = &plan_of(derived)->places;
+    const Metric *metric = &derived_plan(derived)->domain->metrics[index];
+    const Places *places = &derived_plan(derived)->places;
     if (host_plan_is_stale_for(derived->plan, metric)) {
         for (size_t scope = 0; scope < places->n_scopes; scope++)
             derived->metrics[index * places->n_scopes + scope] = NO_METRIC_VALUE;
@@ -284,21 +280,21 @@ void derived_update(Derived *all, const CpuSet *online) {
         const HostTotals *host = &derived->totals[derived->domain];
         derived->window_ns = host->times.span_ns ?: derived->window_ns;
         cover_groups(derived, online);
-        for (size_t i = 0; i < plan_of(derived)->domain->n_events; i++) {
+        for (size_t i = 0; i < derived_plan(derived)->domain->n_events; i++) {
             if (host->times.span_ns > 0)
                 derive_event(derived, i, online);
             fill_event_totals(derived, i);
         }
     }
     for (Derived *derived = all; derived < end; derived++)
-        for (size_t i = 0; i < plan_of(derived)->domain->n_metrics; i++)
+        for (size_t i = 0; i < derived_plan(derived)->domain->n_metrics; i++)
             derive_metric(all, derived, i, online);
 }
 
 void derived_update_nodes(Derived *all, const CpuSet *online) {
     for (Derived *derived = all; derived < all + all->plan->n_domains; derived++) {
-        const Domain *domain = plan_of(derived)->domain;
-        const Places *places = &plan_of(derived)->places;
+        const Domain *domain = derived_plan(derived)->domain;
+        const Places *places = &derived_plan(derived)->places;
         for (size_t i = 0; i < domain->n_metrics; i++)
             for (size_t node = 0; node < places->n_nodes; node++) {
                 MetricValue *value = &derived->node_metrics[i * places->n_nodes + node];
@@ -326,9 +322,15 @@ static const HostTotals *find_pacing_totals(const Derived *all, const Metric *me
     return found;
 }
 
+/* Whether the window can have a bar, is full, and shares no round with the last one in @past. */
+static bool has_new_window(const HostTotals *host, const PastErrors *past) {
+    return host->times.n_rounds >= STANDARD_ERROR_MIN_ROUNDS && window_is_full(&host->times) &&
+           host->newest_round_ns - past->end_ns >= host->times.span_ns;
+}
+
 static void remember_metric(Derived *all, Derived *derived, size_t index, const CpuSet *online) {
-    const Metric *metric = &plan_of(derived)->domain->metrics[index];
-    const Places *places = &plan_of(derived)->places;
+    const Metric *metric = &derived_plan(derived)->domain->metrics[index];
+    const Places *places = &derived_plan(derived)->places;
     if (!can_derive(derived, metric) || host_plan_is_stale_for(derived->plan, metric))
         return;
     for (const MetricPart *it = metric->parts; it < metric->parts + metric->n_parts; it++)
@@ -352,18 +354,17 @@ static void remember_metric(Derived *all, Derived *derived, size_t index, const 
 
 bool derived_remember_errors(Derived *all, const CpuSet *online) {
     for (Derived *derived = all; derived < all + all->plan->n_domains; derived++)
-        for (size_t i = 0; i < plan_of(derived)->domain->n_metrics; i++) {
+        for (size_t i = 0; i < derived_plan(derived)->domain->n_metrics; i++) {
             PastErrors *past = &derived->past_errors[i];
-            const HostTotals *host =
-                past->n_windows > 0 ? find_pacing_totals(all, &plan_of(derived)->domain->metrics[i])
-                                    : NULL;
-            if (!host || host->times.n_rounds < STANDARD_ERROR_MIN_ROUNDS ||
-                !window_is_full(&host->times) ||
-                host->newest_round_ns - past->end_ns < host->times.span_ns)
+            if (past->n_windows == 0)
                 continue;
-            past->end_ns = host->newest_round_ns;
-            remember_metric(all, derived, i, online);
-            return true;
+            const HostTotals *host =
+                find_pacing_totals(all, &derived_plan(derived)->domain->metrics[i]);
+            if (host && has_new_window(host, past)) {
+                past->end_ns = host->newest_round_ns;
+                remember_metric(all, derived, i, online);
+                return true;
+            }
         }
     return false;
 }

@@ -21,3 +21,7 @@ typedef struct Derived {
     struct Coverage *group_coverage; /* [group * n_scopes + scope] */
     bool has_dead;                   /* Some counter stands still on some place. */
 } Derived;
+
+UNUSED static inline const DomainPlan *derived_plan(const Derived *derived) {
+    return &derived->plan->domains[derived->domain];
+}

@@ -1,9 +1,5 @@
 #include "estimate/derived_takeover.h"
 
-static const DomainPlan *plan_of(const Derived *derived) {
-    return &derived->plan->domains[derived->domain];
-}
-
 /* A scope that is new has counted nothing yet. */
 static Status carried_reach(Status reach, size_t n_carried, size_t n_scopes) {
     if (n_carried == 0)
@@ -12,7 +8,7 @@ static Status carried_reach(Status reach, size_t n_carried, size_t n_scopes) {
 }
 
 static void take_over_event(Derived *derived, size_t event, const Derived *old, size_t old_event) {
-    const Places *from = &plan_of(old)->places, *to = &plan_of(derived)->places;
+    const Places *from = &derived_plan(old)->places, *to = &derived_plan(derived)->places;
     size_t n_carried = 0;
     for (size_t i = 0; i < to->n_scopes; i++) {
         size_t before = scope_find(&to->scopes[i], from->scopes, from->n_scopes);
@@ -55,7 +51,7 @@ static void copy_past_errors(PastErrors *past, const Places *to, const PastError
 
 static void take_over_metric(Derived *derived, size_t metric, const Derived *old,
                              size_t old_metric) {
-    const Places *from = &plan_of(old)->places, *to = &plan_of(derived)->places;
+    const Places *from = &derived_plan(old)->places, *to = &derived_plan(derived)->places;
     size_t n_carried =
         copy_values(&derived->metrics[metric * to->n_scopes], to->scopes, to->n_scopes,
                     &old->metrics[old_metric * from->n_scopes], from->scopes, from->n_scopes);
@@ -69,11 +65,11 @@ static void take_over_metric(Derived *derived, size_t metric, const Derived *old
 }
 
 void derived_take_over(Derived *derived, const Derived *old, const DomainMatch *match) {
-    const DomainPlan *planned = plan_of(derived);
-    for (size_t i = 0; i < plan_of(old)->domain->n_events; i++)
+    const DomainPlan *planned = derived_plan(derived);
+    for (size_t i = 0; i < derived_plan(old)->domain->n_events; i++)
         if (match->events[i] != PLAN_NONE && planned->plan->events[match->events[i]].n_sources > 0)
             take_over_event(derived, match->events[i], old, i);
-    for (size_t i = 0; i < plan_of(old)->domain->n_metrics; i++)
+    for (size_t i = 0; i < derived_plan(old)->domain->n_metrics; i++)
         if (match->metrics[i] != PLAN_NONE &&
             host_plan_has_metric(derived->plan, &planned->domain->metrics[match->metrics[i]]))
             take_over_metric(derived, match->metrics[i], old, i);

@@ -26,6 +26,6 @@ void past_errors_keep_window(PastErrors *past);
 
 void past_errors_widen(const PastErrors *past, size_t series, MetricValue *value);
 
-/* Does nothing if the two are counted for different shares of the time. */
+/* Does nothing if the two remember different numbers of windows. */
 void past_errors_take_over(PastErrors *past, size_t series, const PastErrors *old,
                            size_t old_series);

@@ -288,14 +288,15 @@ void cpu_events_disable_and_read(CpuEvents *cpu_events, Sweep *sweep, uint64_t n
     NOTIFY(cpu_events, after_reads, &sweep->after, sweep->ends_round, now_ns);
 }
 
-void cpu_events_end_round(CpuEvents *cpu_events, const Plan *plan, uint64_t now_ns) {
+void cpu_events_end_round(CpuEvents *cpu_events, const DomainPlan *planned, uint64_t now_ns) {
+    const Plan *plan = planned->plan;
     GroupTimes *group_times = cpu_events->group_times;
     for (size_t i = 0; i < plan->n_groups; i++) {
         const OpenGroup *group = &cpu_events->groups[i];
         uint64_t running_ns = group->round_running_ns, enabled_ns = group->round_enabled_ns;
         /* Moving an uncore group to another CPU enables it, perhaps before this round began. */
-        bool is_unscaled = group->on_all_round && (!cpu_events->place->instance ||
-                                                   plan->groups[i].n_slots == plan->n_slots);
+        bool is_unscaled =
+            group->on_all_round && !(cpu_events->place->instance && group_takes_turns(planned, i));
         uint64_t round_ns = is_unscaled ? enabled_ns : now_ns - cpu_events->round_start_ns;
         uint64_t span_ns = now_ns - group->since_ns;
         if (is_unscaled || !plan->groups[i].needs_counters)

@@ -18,7 +18,7 @@ void cpu_events_take_over(CpuEvents *cpu_events, const Sweep *sweep, CpuEvents *
  * core disable their groups before any enables the next ones. @now_ns is from before the visit. */
 void cpu_events_disable_and_read(CpuEvents *cpu_events, Sweep *sweep, uint64_t now_ns);
 /* Where a round ends, this sets the groups' times, to go with the round's counts. */
-void cpu_events_end_round(CpuEvents *cpu_events, const Plan *plan, uint64_t now_ns);
+void cpu_events_end_round(CpuEvents *cpu_events, const DomainPlan *planned, uint64_t now_ns);
 /* What was counted in the round that is ending. Which members are dead is not known here. */
 RoundCounts cpu_events_round(const CpuEvents *cpu_events);
 /* Where a round starts or the last ends, this judges the one before and forgets its counts. */

@@ -168,7 +168,7 @@ static bool is_still_closed(const Sampler *from) {
 /* When the present turn has run long enough on every place. If only some could use it, the time
  * that the others miss would not be made up for. */
 static uint64_t turn_usable_ns(const Sampler *from) {
-    if (from->n_places == 0 || from->round_is_paused ||
+    if (from->n_places == 0 || is_still_closed(from) ||
         !rotation_has_turns(from->totals->totals.planned->rotation))
         return 0;
     return from->cpu_events[from->n_places - 1].left_ns + MIN_RUNNING_NS;

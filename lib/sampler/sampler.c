@@ -154,7 +154,7 @@ uint64_t sampler_visit_core(Sampler *sampler, size_t first, uint64_t now_ns) {
     for (size_t i = first; i < end; i++) {
         cpu_events_disable_and_read(&cpu_events[i], sweep, now_ns);
         if (sweep->ends_round) {
-            cpu_events_end_round(&cpu_events[i], sweep->plan, now_ns);
+            cpu_events_end_round(&cpu_events[i], sweep->planned, now_ns);
             sampler->context->problems_changed |=
                 host_totals_add_place(sampler->totals, i, cpu_events_round(&cpu_events[i]));
         }

@@ -94,10 +94,9 @@ static SwingCounts replay(const SwingLoad *load, uint64_t time_ns) {
 static SwingCounts find_counts(Swing *swing, int cpu, double seconds) {
     const SwingLoad *load = swing->load;
     double busy = busy_seconds(swing, cpu, seconds), quiet = (seconds - busy) / 10;
-    if (load->kind == SWING_HIDDEN_BURSTS)
-        return (SwingCounts){busy + quiet, 0.6 * busy + 0.1 * quiet, seconds};
+    double work = load->kind == SWING_HIDDEN_BURSTS ? seconds : busy + 3 * quiet;
     if (load->kind != SWING_TWO_SERVICES && load->kind != SWING_UNRELATED)
-        return (SwingCounts){busy + quiet, 0.6 * busy + 0.1 * quiet, busy + 3 * quiet};
+        return (SwingCounts){busy + quiet, 0.6 * busy + 0.1 * quiet, work};
     double other = periodic_seconds(load, seconds / OTHER_PERIOD) * OTHER_PERIOD;
     if (load->kind == SWING_TWO_SERVICES)
         return (SwingCounts){busy + other / 4, 0.6 * busy + 0.1 * other / 4, busy + other};
